@@ -68,7 +68,8 @@ Faults
 
 Easily missed: `viewerPermission` is null for app tokens. REST answers a repository's old name with 301, or
 307 for a write. A PAT's REST commit is unsigned. A new REST tree takes 200 entries. Text that is not UTF-8
-comes back altered. `Commit.message` loses its last newline. Comment ids exceed 32 bits.
+comes back altered. `Commit.message` loses its last newline. Comment ids exceed 32 bits. A blob over 10 MiB
+is null in GraphQL. Git fetches are never stale.
 
 Tests reach loopback only. The fixture `registry_env` is the environment for a child that installs packages.
 """

@@ -14,6 +14,7 @@ from .messages import Refusal, seconds_of, timestamp
 from .objects import signature_state
 
 MAX_TEXT_BYTES = 512_000
+MAX_BLOB_BYTES = 10 * 2**20  # larger ones are reported not to resolve
 
 
 def object_id(value):
@@ -124,6 +125,8 @@ def _entry(replica, entry, path):
 
 
 def _blob(blob):
+    if blob.size > MAX_BLOB_BYTES:
+        return None
     data = blob.data
     binary, cut = b"\0" in data[:8000], len(data) > MAX_TEXT_BYTES
     # Bytes that are not UTF-8 come back altered, with no flag: only the oid gives it away.

@@ -19,6 +19,7 @@ FILE, EXECUTABLE, SYMLINK, SUBMODULE, DIRECTORY = 0o100644, 0o100755, 0o120000, 
 COMMIT, TREE, BLOB = 1, 2, 3
 _TYPE_NAMES = {COMMIT: b"commit", TREE: b"tree", BLOB: b"blob"}
 _TREE_ENTRY = re.compile(rb"((\d+) ([^\0]+)\0.{20})", re.DOTALL)
+_MAX_CACHED_ROWS = 1_000_000
 _PACK_FROM = 500  # new objects; from here on, one pack is cheaper than a file each
 
 
@@ -42,7 +43,7 @@ class Objects:
     def __init__(self, path):
         self.path = path
         self.git = pygit2.init_repository(path, bare=True)
-        self._trees = OrderedDict()
+        self._trees, self._cached_rows = OrderedDict(), 0
 
     def run(self, *arguments, stdin=b"", env=None):
         isolated = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_DIR": str(self.path)}
@@ -97,8 +98,8 @@ class Objects:
         if len(pending) >= _PACK_FROM:
             self.run("index-pack", "--stdin", stdin=_pack(pending.values())).check_returncode()
         else:
-            for kind, data in pending.values():
-                self.git.odb.write(kind, data)
+            for oid, (kind, data) in pending.items():
+                self._write_loose(oid, kind, data)
         return tree
 
     def write_commit(self, tree, parents, message, login, when, signature):
@@ -111,6 +112,15 @@ class Objects:
             lines += ["gpgsig -----BEGIN PGP SIGNATURE-----", " ", f" simulated {signature}"]
             lines += [" -----END PGP SIGNATURE-----", " "]
         return str(self.git.odb.write(COMMIT, "\n".join([*lines, "", message]).encode()))
+
+    def _write_loose(self, oid, kind, data):
+        # Not through libgit2, which would hash a directory of 100,000 runs twice more and compress it.
+        path = self.path / "objects" / oid[:2] / oid[2:]
+        if not path.exists():
+            path.parent.mkdir(exist_ok=True)
+            unfinished = self.path / "unfinished-object"
+            unfinished.write_bytes(zlib.compress(_framed(kind, data), 1 if len(data) < 100_000 else 0))
+            unfinished.replace(path)
 
     def _edit(self, tree, changes, pending):
         rows = list(self._rows(tree)) if tree else []
@@ -153,10 +163,12 @@ class Objects:
         return rows
 
     def _remember(self, tree, rows):
-        self._trees[tree] = rows
+        if tree not in self._trees:
+            self._trees[tree] = rows
+            self._cached_rows += len(rows)
         self._trees.move_to_end(tree)
-        if len(self._trees) > 512:
-            self._trees.popitem(last=False)
+        while self._cached_rows > _MAX_CACHED_ROWS:
+            self._cached_rows -= len(self._trees.popitem(last=False)[1])
 
 
 def signature_state(commit):
@@ -184,8 +196,12 @@ def _entry(raw):
     return Entry(os.fsdecode(name), int(mode, 8), raw[-20:].hex())
 
 
+def _framed(kind, data):
+    return b"%s %d\0" % (_TYPE_NAMES[kind], len(data)) + data
+
+
 def _hash(kind, data, pending):
-    oid = hashlib.sha1(b"%s %d\0%s" % (_TYPE_NAMES[kind], len(data), data)).hexdigest()
+    oid = hashlib.sha1(_framed(kind, data)).hexdigest()
     pending[oid] = kind, data
     return oid
 
