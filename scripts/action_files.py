@@ -1,0 +1,76 @@
+"""Derive `action.yml` and `memory/action.yml` from the commands, so that they cannot drift apart."""
+
+import dataclasses
+import json
+import typing
+
+import click
+
+from ledger_action.commands.action import DEFAULT_COMMANDS
+from ledger_action.commands.catalog import commands_of
+from ledger_action.commands.inputs import VARIABLE_PREFIX, inputs_of
+
+ACTIONS = {
+    "ledger": ("action.yml", "Ledger Action", "Keep a tamper-evident run ledger, and dispatch work once."),
+    "memory": ("memory/action.yml", "Ledger Action memory", "Keep files for an agent, with trust levels."),
+}
+ARGUMENTS = {
+    "files": "Files, directories or globs, one a line.",
+    "run-id": "The run's id, in place of its key.",
+    "digest": "The digest of the document.",
+    "file": "The file's path in the memory.",
+}
+ALWAYS_SET = ("error", "error-code", "json-file")
+
+
+def help_of(name, parameter):
+    return parameter.help if isinstance(parameter, click.Option) else ARGUMENTS[name]
+
+
+def outputs_of(command):
+    returned = typing.get_type_hints(command.callback)["return"]
+    kinds = typing.get_args(returned) or (returned,)
+    return [field.name.replace("_", "-") for kind in kinds for field in dataclasses.fields(kind)]
+
+
+def described_inputs(action):
+    """For each input, what it means to which commands."""
+    meanings = {}
+    for command_name, command in commands_of(action).items():
+        for name, parameter in inputs_of(command).items() if command else ():
+            meanings.setdefault(name, {}).setdefault(help_of(name, parameter), []).append(command_name)
+    return meanings
+
+
+def outputs_by_name(action):
+    setters = {}
+    for command_name, command in commands_of(action).items():
+        for name in dict.fromkeys(outputs_of(command)) if command else ():
+            setters.setdefault(name, []).append(command_name)
+    return setters | {name: ["every command"] for name in ALWAYS_SET}
+
+
+def action_file(action):
+    path, title, description = ACTIONS[action]
+    names = [name for name, command in commands_of(action).items() if command]
+    default = f" Default: {DEFAULT_COMMANDS[action]}." if action in DEFAULT_COMMANDS else ""
+    inputs = {"command": f"One of {', '.join(names)}.{default}", "token": "The token for GitHub's API."}
+    for name, meanings in described_inputs(action).items():
+        inputs[name] = " ".join(f"{text} ({', '.join(users)})" for text, users in meanings.items())
+
+    lines = ["# Written by `./run python -m scripts.generate`, from the commands.", f"name: {title}"]
+    lines += [f"description: {description}", "branding: {icon: book, color: gray-dark}", "", "inputs:"]
+    for name, text in inputs.items():
+        lines += [f"  {name}:", f"    description: {json.dumps(text)}"]
+        lines += ["    default: ${{ github.token }}"] if name == "token" else []
+    lines += ["", "outputs:"]
+    for name, setters in outputs_by_name(action).items():
+        lines += [f"  {name}:", f"    description: Set by {', '.join(setters)}."]
+        lines += [f"    value: ${{{{ steps.{action}.outputs.{name} }}}}"]
+    lines += ["", "runs:", "  using: composite", "  steps:", f"    - id: {action}", "      shell: bash"]
+    up = "../" * path.count("/")
+    lines += [f'      run: exec bash "$GITHUB_ACTION_PATH/{up}entrypoint/run.sh" {action}', "      env:"]
+    lines += ["        LEDGER_JOB_INDEX: ${{ strategy.job-index }}"]
+    for name in inputs:
+        lines += [f"        {VARIABLE_PREFIX}{name.upper().replace('-', '_')}: ${{{{ inputs.{name} }}}}"]
+    return "\n".join(lines) + "\n"

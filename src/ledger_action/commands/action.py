@@ -1,0 +1,97 @@
+"""The action: inputs come from the environment; outputs, annotations and a summary go to the runner."""
+
+import logging
+import os
+import sys
+import tempfile
+from typing import Any
+
+import click
+from actions_toolkit import core
+
+from ledger_action import credentials
+from ledger_action.commands.catalog import group_of
+from ledger_action.commands.declaration import Answer, Invocation, answer, to_json
+from ledger_action.commands.inputs import VARIABLE_PREFIX, to_arguments
+from ledger_action.errors import LedgerError, UsageError, quoted
+from ledger_action.views import plain
+from ledger_action.views.text import for_log, one_line
+
+log = logging.getLogger("ledger_action")
+
+DEFAULT_COMMANDS = {"ledger": "append"}
+
+_MAX_OUTPUT_CHARACTERS = 250_000  # a job's outputs may take 1 MB, counted as UTF-16
+_MAX_ANNOTATIONS = 50
+
+
+class _RunnerLog(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.levelno >= logging.WARNING:
+            core.issue_command("warning", {}, one_line(record.getMessage()))
+        else:
+            core.info(for_log(record.getMessage()))
+        sys.stdout.flush()
+
+
+def main() -> None:
+    action = sys.argv[1]
+    inputs = _take_inputs()
+    invocation = Invocation(token=inputs.pop("token", None), in_action=True)
+    credentials.protect(invocation.token or "")
+    log.addHandler(_RunnerLog())
+    log.setLevel(logging.INFO)
+
+    answered = answer(invocation, lambda: _run(action, inputs, invocation))
+    _set_outputs(answered)
+    sys.stdout.write(plain.render(answered.page()))
+    if answered.error:
+        _annotate(answered.error)
+    sys.exit(answered.exit_status)
+
+
+def _take_inputs() -> dict[str, str]:
+    """They leave the environment, so that no command that we start inherits the token."""
+    inputs = {}
+    for variable in [name for name in os.environ if name.startswith(VARIABLE_PREFIX)]:
+        if value := os.environ.pop(variable).strip():
+            inputs[variable.removeprefix(VARIABLE_PREFIX).lower().replace("_", "-")] = value
+    return inputs
+
+
+def _run(action: str, inputs: dict[str, str], invocation: Invocation) -> Any:
+    group = group_of(action)
+    parent = click.Context(group, obj=invocation)
+    name = inputs.pop("command", DEFAULT_COMMANDS.get(action, "")).lower()
+    command = group.get_command(parent, name) if name != "memory" else None
+    if command is None:
+        names = ", ".join(each for each in group.list_commands(parent) if each != "memory")
+        raise UsageError("invalid_option", f"The input command must be one of {names}, not {quoted(name)}.")
+    with command.make_context(name, to_arguments(command, inputs), parent) as context:
+        return command.invoke(context)
+
+
+def _set_outputs(answered: Answer) -> None:
+    fields = answered.fields()
+    with tempfile.NamedTemporaryFile(
+        "w", prefix="ledger-", suffix=".json", dir=os.environ.get("RUNNER_TEMP"), delete=False
+    ) as file:
+        file.write(to_json(fields))
+    fields |= {"json_file": file.name, "error_code": answered.error and answered.error.code}
+    for name, value in fields.items():
+        # The string "false" is true in `if:`, and GitHub refuses a matrix with no jobs. Both are empty.
+        if value is None or value is False or value == {"include": []}:
+            continue
+        text = credentials.redact(value) if isinstance(value, str) else to_json(value)
+        if len(text) > _MAX_OUTPUT_CHARACTERS:
+            log.info("The output %s is too large to set. It is in the file that json-file names.", name)
+        else:
+            core.set_output(name.replace("_", "-"), text.encode(errors="replace").decode())
+
+
+def _annotate(error: LedgerError) -> None:
+    if not error.problems:
+        core.issue_command("error", {"title": error.code}, one_line(error.message))
+    for problem in error.problems[:_MAX_ANNOTATIONS]:
+        place = {"title": problem.code, "file": problem.file and one_line(problem.file), "line": problem.line}
+        core.issue_command("error", {k: v for k, v in place.items() if v}, one_line(str(problem)))

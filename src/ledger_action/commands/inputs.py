@@ -1,0 +1,42 @@
+"""Turn an action's inputs into the arguments of a command."""
+
+from collections.abc import Mapping
+
+import click
+
+from ledger_action.commands.declaration import TerminalOption
+from ledger_action.errors import UsageError, quoted
+from ledger_action.records.spelling import BOOLEANS
+
+VARIABLE_PREFIX = "LEDGER_INPUT_"
+
+
+def input_name(parameter: click.Parameter) -> str:
+    name = parameter.opts[0].removeprefix("--").replace("_", "-")
+    return "repository" if name == "repo" else name
+
+
+def inputs_of(command: click.Command) -> dict[str, click.Parameter]:
+    return {input_name(each): each for each in command.params if not isinstance(each, TerminalOption)}
+
+
+def to_arguments(command: click.Command, inputs: Mapping[str, str]) -> list[str]:
+    """A list is given one item a line."""
+    parameters = inputs_of(command)
+    if unknown := sorted(inputs.keys() - parameters.keys()):
+        message = f"The command {command.name} does not take the input {', '.join(unknown)}."
+        raise UsageError("unknown_option", f"{message} Is `command` the one that you meant?")
+    named, positional = [], []
+    for name, text in inputs.items():
+        parameter = parameters[name]
+        is_list = parameter.multiple or parameter.nargs == -1
+        values = [line.strip() for line in text.splitlines() if line.strip()] if is_list else [text]
+        if not isinstance(parameter, click.Option):
+            positional += values
+        elif not parameter.is_flag:
+            named += [f"{parameter.opts[0]}={value}" for value in values]
+        elif text.lower() not in BOOLEANS:
+            raise UsageError("invalid_option", f"The input {name} must be true or false, not {quoted(text)}.")
+        elif BOOLEANS[text.lower()]:
+            named.append(parameter.opts[0])
+    return [*named, "--", *positional]

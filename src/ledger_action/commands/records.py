@@ -1,0 +1,69 @@
+"""append, validate and widen."""
+
+from typing import Any
+
+import click
+
+from ledger_action.api import Ledger
+from ledger_action.commands import options
+from ledger_action.commands.declaration import Command
+from ledger_action.errors import Refused, UsageError
+from ledger_action.ledger.appending import Appended
+from ledger_action.ledger.batch import Validation
+from ledger_action.ledger.widening import Widened
+
+documents = options.together(
+    click.argument("files", nargs=-1, type=click.Path(readable=False, allow_dash=True)),
+    click.option("--records", metavar="TEXT", help="Records or drafts, written out as JSON or YAML."),
+)
+
+
+@click.command(cls=Command)
+@documents
+@options.run_address
+@click.option("--state", help="The run's new state. Several, with commas, make several records.")
+@click.option("--if-state", help="Do nothing unless the run is in one of these states, or `new`.")
+@click.option("--attempt", type=options.COUNT, help="The number of the attempt that this is about.")
+@click.option("--submission", help="submitted, not_submitted, ambiguous or definite_failure.")
+@options.external_ids
+@click.option("--failure-code", help="A short name for what went wrong, such as provider.timeout.")
+@click.option("--failure-classification", help="The kind of failure. Default: by the state.")
+@click.option("--retryable", type=click.BOOL, help="Whether another attempt could succeed. Default: false.")
+@click.option("--event-id", help="Your own id for the event, which makes the call safe to repeat.")
+@click.option("--event-type", help="A short name for the event. Default: by the state.")
+@click.option("--occurred-at", metavar="TIME", help="When it happened, with a zone. Default: now.")
+@options.opening_fields
+@click.option("--attach", multiple=True, metavar="KIND=FILE", help="JSON evidence to keep, as KIND=FILE.")
+@click.option("--key-prefix", help="Treat the documents as untrusted drafts, whose keys must start so.")
+@click.option("--allowed-states", help="Treat the documents as untrusted drafts, in only these states.")
+@options.writable_ledger
+def append(files: tuple[str, ...], **named: Any) -> Appended:
+    """Add records or drafts to the ledger.
+
+    FILES are files, directories, globs, or - for standard input.
+    """
+    return options.open_ledger(named).append(*files, **options.given(named))
+
+
+@click.command(cls=Command)
+@documents
+def validate(files: tuple[str, ...], records: str | None) -> Validation:
+    """Check each document as a complete record, offline."""
+    if not files and records is None:
+        raise UsageError("missing_option", "There is nothing to validate. Give files or records.")
+    validation = Ledger.validate(*files, records=records)
+    if not validation.valid:
+        refusal = Refused.because(
+            *(problem for verdict in validation.records for problem in verdict.problems)
+        )
+        refusal.result = validation
+        raise refusal
+    return validation
+
+
+@click.command(cls=Command)
+@click.option("--yes", is_flag=True, help="Confirm a change that cannot be undone.")
+@options.writable_ledger
+def widen(yes: bool, **named: Any) -> Widened:
+    """Switch to a layout that takes any number of runs."""
+    return options.open_ledger(named).widen(yes=yes)

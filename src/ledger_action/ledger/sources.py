@@ -1,0 +1,127 @@
+"""Gather documents from files, directories, globs, standard input and Python values."""
+
+import glob
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from ledger_action.errors import Problem, Refused
+from ledger_action.records.documents import (
+    JSON_SUFFIXES,
+    YAML_SUFFIXES,
+    Document,
+    decode,
+    only_value,
+    parse_documents,
+    parse_values,
+)
+
+File = str | os.PathLike[str]
+Source = File | Mapping[str, Any] | Iterable["Source"]
+
+MAX_FILE_BYTES = 64 * 2**20
+MAX_DOCUMENTS = 100_000
+
+_STDIN = "-"
+
+
+def gather(sources: Iterable[Source], inline: str | None = None) -> list[Document]:
+    """Text names a file, directory or glob; a mapping is a document; `inline` is the text of some."""
+
+    def documents() -> Iterator[Document]:
+        yield from _documents(sources, set())
+        if inline is not None:
+            yield from _parsed(inline, None)
+
+    gathered = list(islice(documents(), MAX_DOCUMENTS + 1))
+    if len(gathered) > MAX_DOCUMENTS:
+        raise Refused("too_large", f"A batch may hold {MAX_DOCUMENTS:,} documents at most. Split it.")
+    return gathered
+
+
+def load(file: File | Mapping[str, Any]) -> Any:
+    """The one document in a file, or a mapping as it is."""
+    if isinstance(file, Mapping):
+        return dict(file)
+    name = os.fspath(file)
+    return only_value(parse_values(read_text(name), name), name)
+
+
+def read_text(name: str) -> str:
+    try:
+        if name == _STDIN:
+            content = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
+        else:
+            with Path(name).open("rb") as file:
+                # `read(limit)` would allocate the limit for every small file.
+                content = file.read(
+                    min(os.fstat(file.fileno()).st_size or MAX_FILE_BYTES, MAX_FILE_BYTES) + 1
+                )
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", "it is not a file's name")
+        raise Refused.because(Problem("no_input", f"cannot be read: {cause}", file=name)) from None
+    if len(content) > MAX_FILE_BYTES:
+        message = f"is larger than {MAX_FILE_BYTES >> 20} MiB; split it"
+        raise Refused.because(Problem("too_large", message, file=name))
+    return decode(content, name)
+
+
+def _documents(sources: Iterable[Source], seen: set[str]) -> Iterator[Document]:
+    for source in sources:
+        if isinstance(source, Mapping):
+            yield Document(dict(source))
+        elif isinstance(source, str | os.PathLike):
+            for name in _expand(os.fspath(source)):
+                if (real := os.path.realpath(name)) not in seen:  # globs may overlap
+                    seen.add(real)
+                    yield from _from_file(name)
+        elif isinstance(source, Iterable) and not isinstance(source, bytes):
+            yield from _documents(source, seen)
+        else:
+            yield Document(source)
+
+
+def _from_file(name: str) -> Iterator[Document]:
+    try:
+        return _parsed(read_text(name), "<stdin>" if name == _STDIN else name)
+    except Refused as refusal:
+        return iter([Document(None, name, unreadable=refusal.problems[0])])
+
+
+def _parsed(text: str, file: str | None) -> Iterator[Document]:
+    found = False
+    for document in parse_documents(text.removeprefix("\ufeff"), file):
+        found = True
+        yield document
+    if not found and not text.lstrip().startswith("["):
+        yield Document(
+            None, file, unreadable=Problem("no_input", "is empty; did the step that writes it fail?")
+        )
+
+
+def _expand(pattern: str) -> list[str]:
+    if pattern == _STDIN or os.path.lexists(pattern):  # a real name wins, even with [brackets] in it
+        matches = [pattern]
+    else:
+        matches = [] if "\0" in pattern else glob.glob(pattern, recursive=True)  # noqa: PTH207 (may be absolute)
+    files = [file for match in matches for file in (_below(match) if Path(match).is_dir() else [match])]
+    if not files:
+        raise Refused.because(Problem("no_input", "matches no JSON or YAML file", file=pattern))
+    return sorted(files, key=_in_natural_order)
+
+
+def _below(directory: str) -> Iterator[str]:
+    for parent, folders, names in os.walk(directory):
+        folders[:] = [folder for folder in folders if not folder.startswith(".")]
+        for name in names:
+            if name.lower().endswith(JSON_SUFFIXES + YAML_SUFFIXES) and not name.startswith("."):
+                yield str(Path(parent, name))
+
+
+def _in_natural_order(name: str) -> list[str | int]:
+    """Drafts are applied in order, and people expect 2.json before 10.json."""
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]+)", name))]

@@ -1,0 +1,140 @@
+"""The open runs of a ledger. Given a checkpoint, only what changed since the last scan is read.
+
+A checkpoint is a cache, never a truth: if it is missing, damaged or out of reach, everything is read.
+"""
+
+import json
+import logging
+import re
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from ledger_action.errors import Refused, quoted
+from ledger_action.ledger.scanning import Progress, scan
+from ledger_action.ledger.session import Session
+from ledger_action.ledger.state import LedgerState
+from ledger_action.runs import layout
+from ledger_action.runs.chain import Run, load_run
+from ledger_action.runs.plans import is_open
+from ledger_action.runs.status import Links
+from ledger_action.storage.store import Want
+
+log = logging.getLogger("ledger_action")
+
+_CHECKPOINT_KIND = "ledger-action-recover-checkpoint/1"
+_MAX_REREAD = 1000  # past this many open runs, one fetch is cheaper than the queries
+
+
+@dataclass(frozen=True)
+class OpenRuns:
+    runs: list[Run]
+    links: Links
+    width: int  # the entries of the widest directory in IDKMesh's layout
+    wide: bool
+
+    @property
+    def advice(self) -> str | None:
+        return None if self.wide else layout.width_advice(self.width)
+
+
+@dataclass(frozen=True)
+class _Checkpoint:
+    kind: str
+    commit: str
+    width: int
+    folders: list[str]
+    admissions: list[str]  # of runs with no record to name their key
+
+
+def open_runs(session: Session, watch: Path | None, progress: Progress | None) -> OpenRuns:
+    checkpoint = _load(watch) if watch else None
+    found = (checkpoint and _since(session, checkpoint)) or _all(session, progress)
+    if watch and found.links.commit:
+        _save(watch, found.links.commit, found)
+    return found
+
+
+def _all(session: Session, progress: Progress | None) -> OpenRuns:
+    runs, width = [], 0
+    with scan(session, progress) as ledger:
+        for run in ledger.runs:
+            width += not layout.is_wide(run.folder)
+            if is_open(run):
+                runs.append(run)
+        return OpenRuns(runs, ledger.links, width, ledger.wide)
+
+
+def _since(session: Session, checkpoint: _Checkpoint) -> OpenRuns | None:
+    changed = session.branch.patiently(
+        lambda: session.store.added_since(session.branch_name, checkpoint.commit)
+    )
+    if changed is None:
+        log.info("The checkpoint is too far behind, or not of this branch; reading the whole ledger.")
+        return None
+    head, paths = changed
+    records = [path for path in paths if layout.RUN_FOLDER.fullmatch(path.rpartition("/")[0])]
+    folders = {*checkpoint.folders, *(path.rpartition("/")[0] for path in records)}
+    admissions = {*checkpoint.admissions, *filter(layout.ADMISSION_PATH.fullmatch, paths)}
+    if len(folders) > _MAX_REREAD:
+        return None
+
+    # Pinned, because the next checkpoint vouches for everything up to this very commit.
+    want = Want(frozenset(admissions), frozenset({layout.META, *folders}), at=head)
+    seen = session.transact(
+        want, lambda state, _: (list(_runs(state, folders, admissions)), state.wide), fresh=True
+    )
+    runs, wide = seen.value
+    opened = sum(path.endswith(layout.record_name(1)) and not layout.is_wide(path) for path in records)
+    return OpenRuns([run for run in runs if is_open(run)], seen.links, checkpoint.width + opened, wide)
+
+
+def _runs(state: LedgerState, folders: set[str], admission_paths: set[str]) -> Iterator[Run]:
+    read = {folder: sorted(state.snapshot.folder(folder).items()) for folder in sorted(folders)}
+    runs = {folder: load_run(folder, files) for folder, files in read.items() if files}
+    for path in sorted(admission_paths):
+        try:
+            admission = layout.read_admission(path, state.snapshot.file(path) or b"")
+        except Refused:
+            continue
+        known = next(
+            (runs[folder] for folder in layout.run_folders(admission.run_id) if folder in runs), None
+        )
+        run = known or state.run(admission.run_id)
+        run.admission, run.run_id = admission, admission.run_id
+        runs[run.folder] = run
+    yield from runs.values()
+
+
+def _load(path: Path) -> _Checkpoint | None:
+    try:
+        content = path.read_bytes()
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise Refused("bad_checkpoint", f"Cannot read {quoted(path, 200)}: {error.strerror}.") from None
+    if content.strip() and _CHECKPOINT_KIND.rpartition("/")[0].encode() not in content:
+        raise Refused("bad_checkpoint", f"{quoted(path, 200)} is some other file, and would be overwritten.")
+    try:
+        saved = _Checkpoint(**json.loads(content))
+        usable = (
+            saved.kind == _CHECKPOINT_KIND
+            and re.fullmatch(r"[0-9a-f]{40,64}", saved.commit)
+            and isinstance(saved.width, int)
+            and all(map(layout.RUN_FOLDER.fullmatch, saved.folders))
+            and all(map(layout.ADMISSION_PATH.fullmatch, saved.admissions))
+        )
+    except (ValueError, TypeError, RecursionError):
+        return None
+    return saved if usable else None
+
+
+def _save(path: Path, commit: str, found: OpenRuns) -> None:
+    keys = (run.admission.key for run in found.runs if run.admission and not run.records)
+    admissions = [each for key in keys for each in layout.admission_paths(key)]
+    saved = _Checkpoint(_CHECKPOINT_KIND, commit, found.width, [run.folder for run in found.runs], admissions)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(asdict(saved)) + "\n", "utf-8")
+    except OSError as error:
+        raise Refused("bad_checkpoint", f"Cannot write {quoted(path, 200)}: {error.strerror}.") from None

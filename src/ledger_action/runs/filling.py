@@ -1,0 +1,272 @@
+"""Complete a draft: from the run's last record, then the caller's context, then plain defaults."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from ledger_action.errors import NotYet, Problem, Refused
+from ledger_action.records.canonical import digest_of, format_time
+from ledger_action.records.drafts import EXTERNAL_IDS, Draft, merged
+from ledger_action.records.schema import RECORD_KIND, SCHEMA_VERSION, Record, record_schema
+from ledger_action.runs import layout
+from ledger_action.runs.chain import Attempt, Run
+from ledger_action.runs.lifecycle import LIFECYCLE
+from ledger_action.runs.origin import Caller
+
+DEFAULT_CONNECTOR = "default"
+MAX_NEW_KEY = 240  # leaves room for `:attempt-<n>`
+
+# The format has one list of free text, so that is where a note goes. It is never inherited.
+NOTE = "note: "
+_NOTE_PIECE = 250
+_MAX_RESULTS = 32
+_CLASSIFICATIONS = {
+    "admission_blocked": "policy_denied",
+    "attempt_failed": "provider",
+    "verification_error": "verification",
+    "cancelled": "cancelled",
+}
+_FAILED_STATES = ("admission_blocked", "attempt_failed", "verification_error")
+
+
+@dataclass(frozen=True)
+class Stamp:
+    """What the records of one try have in common."""
+
+    caller: Caller
+    repository: str
+    now: datetime
+    nonce: str
+
+
+def note_of(record: Record) -> str | None:
+    pieces = [text for text in record["routing"]["selection_reason"] if text.startswith(NOTE)]
+    return "".join(piece.removeprefix(NOTE) for piece in pieces) or None
+
+
+def routing_of(record: Record) -> Record:
+    reasons = [text for text in record["routing"]["selection_reason"] if not text.startswith(NOTE)]
+    return {**record["routing"], "selection_reason": reasons}
+
+
+def fill(draft: Draft, run: Run, stamp: Stamp) -> Record:
+    """The next record of `run`. It has yet to be checked, like any other."""
+    last = run.records[-1] if run.records else _opening(draft, run, stamp)
+    state = draft.given("event", "state") or run.state or "proposed"
+    sequence = len(run.records) + 1
+    inherited: Record = last | {
+        "record_id": layout.record_id_for(run.run_id, sequence),
+        "ledger_sequence": sequence,
+        "previous_record_digest": run.digests[-1] if run.digests else None,
+        "routing": routing_of(last),
+        "failure": _failure(draft, state),
+    }
+    inherited |= _dispatch(draft, run, inherited, state)
+    submission = draft.given("provider", "submission_state") or (inherited["provider"] or {}).get(
+        "submission_state"
+    )
+    announces = state == "dispatched" and submission in ("submitted", "ambiguous", "definite_failure")
+    inherited["event"] = {
+        "event_id": stamp.caller.origin.event_id(draft.fingerprint, stamp.nonce, sequence),
+        "event_type": f"dispatch.{submission}" if announces else LIFECYCLE[state].event_type,
+        "occurred_at": format_time(stamp.now),
+        "state": state,
+        "trigger": stamp.caller.trigger,
+        "actor": stamp.caller.actor,
+        "github_delivery_id": None,
+    }
+    record: Record = merged(inherited, draft.fields) | _evidence(draft, last, state)
+    record["routing"] = _finished_routing(draft, record["routing"], routing_of(last), first=not run.records)
+    return record
+
+
+def _opening(draft: Draft, run: Run, stamp: Stamp) -> Record:
+    """The defaults for a run's first record."""
+    key = draft.key or draft.given("idempotency", "dispatch_key") or run.key
+    if key is None or (len(key) > MAX_NEW_KEY and not run.admission):
+        message = f"a new run needs a key of at most {MAX_NEW_KEY} characters"
+        raise Refused.because(Problem("invalid_key", message, "/key"))
+    if draft.given("idempotency", "dispatch_key") not in (None, key):
+        message = "must equal the key in a run's first record"
+        raise Refused.because(Problem("invalid_draft", message, "/idempotency/dispatch_key"))
+    key_digest = digest_of({"key": key})
+    return {
+        "schema_version": SCHEMA_VERSION,
+        "kind": RECORD_KIND,
+        "repository": stamp.repository,
+        "project_id": stamp.repository.lstrip("._-"),
+        "run_id": run.run_id,
+        "work_unit": {
+            "id": run.run_id,
+            "version": 1,
+            "digest": key_digest,
+            "source_revision": draft.given("work_unit", "source_revision") or stamp.caller.revision(),
+        },
+        "routing": {
+            "routing_digest": None,
+            "policy_version": "unrouted",
+            "required_capability_tier": "T0",
+            "authority_mode": "agent_candidate",
+            "risk_class": "low",
+            "eligible_connectors": [],
+            "ineligible_connectors": [],
+            "selected_connection_id": None,
+            "selection_reason": [],
+        },
+        "idempotency": {
+            "dispatch_key": key,
+            "request_digest": run.admission.request_digest if run.admission else key_digest,
+            "attempt_number": 1,
+        },
+        "attempt": None,
+        "provider": None,
+        "candidate_reference": None,
+        "result_manifest": None,
+        "verification_results": [],
+        "human_decision": {"state": "not_recorded", "record": None},
+        "authority": dict.fromkeys(record_schema()["properties"]["authority"]["properties"], False),
+    }
+
+
+def _failure(draft: Draft, state: str) -> Record | None:
+    if not draft.given("failure") and not (draft.given("event", "state") and state in _FAILED_STATES):
+        return None
+    classification = _CLASSIFICATIONS.get(state, "internal")
+    return {"code": LIFECYCLE[state].event_type, "classification": classification, "retryable": False}
+
+
+def _dispatch(draft: Draft, run: Run, inherited: Record, state: str) -> Record:
+    """The attempt that the record is about, with the parts that must agree with it."""
+    current = run.attempt
+    named = draft.given("attempt", "attempt_number") or draft.given("idempotency", "attempt_number")
+    if named is not None and type(named) is not int:
+        raise Refused.because(Problem("invalid_draft", "must be a whole number", "/attempt"))
+    chosen = draft.given("routing", "selected_connection_id") or draft.given("attempt", "connector_id")
+    has_id = any(draft.given("provider", name) for name in EXTERNAL_IDS)
+
+    provider: Record | None
+    if _opens_attempt(draft, run, state, named):
+        number = current.attempt_number + 1 if current else inherited["idempotency"]["attempt_number"]
+        number = number if current else named or number
+        connector = chosen or inherited["routing"]["selected_connection_id"] or DEFAULT_CONNECTOR
+        key = (
+            _next_dispatch_key(run, current, number) if current else inherited["idempotency"]["dispatch_key"]
+        )
+        attempt = {
+            "attempt_id": f"attempt-{number}",
+            "attempt_number": number,
+            "reason": "retry" if current else "initial",
+            "connector_id": connector,
+        }
+        # To say `dispatched` is to say that it happened. Only `claim` records a mere intent.
+        provider = _provider(connector, "submitted" if state == "dispatched" or has_id else "not_submitted")
+    elif current:
+        _check_named_attempt(draft, run, current, named)
+        history = run.records_of(current)
+        number, connector, key = current.attempt_number, chosen or current.connector_id, current.dispatch_key
+        attempt = history[-1]["attempt"] | {"connector_id": connector}
+        known = next((record["provider"] for record in reversed(history) if record["provider"]), None)
+        provider = known or (draft.given("provider") and _provider(connector, "not_submitted")) or None
+        if provider:
+            provider = provider | {name: getattr(current, name) for name in EXTERNAL_IDS}
+            provider["submission_state"] = "submitted" if has_id else provider["submission_state"]
+    else:
+        return {}
+    return {
+        "attempt": attempt,
+        "provider": provider,
+        "routing": inherited["routing"] | {"selected_connection_id": connector},
+        "idempotency": inherited["idempotency"] | {"dispatch_key": key, "attempt_number": number},
+    }
+
+
+def _opens_attempt(draft: Draft, run: Run, state: str, named: int | None) -> bool:
+    if (current := run.attempt) is None:
+        return state == "dispatched" or bool(draft.given("attempt") or draft.given("provider"))
+    after_failure = named is None and run.state == "attempt_failed"
+    if state != "dispatched" or not (after_failure or named == current.attempt_number + 1):
+        return False
+    if current.unsettled:
+        message = (
+            f"attempt {current.attempt_number} may have been submitted, so no other can start;"
+            " name that attempt to report on it, or settle it with recover or resolve"
+        )
+        raise NotYet.because(Problem("attempt_unsettled", message, "/attempt"))
+    return True
+
+
+def _check_named_attempt(draft: Draft, run: Run, current: Attempt, named: int | None) -> None:
+    """A slow job must not pin its news on an attempt that began after its own."""
+    last = current.attempt_number
+    if named is None:
+        if len(run.attempts) > 1 and (
+            draft.given("provider") or draft.given("event", "state") == "attempt_failed"
+        ):
+            message = f"this run has had {len(run.attempts)} attempts; say which one the draft is about"
+            raise Refused.because(Problem("attempt_required", message, "/attempt"))
+    elif named != last:
+        raise wrong_attempt(named, last)
+
+
+def wrong_attempt(named: int, last: int) -> Refused:
+    if named > last:
+        return NotYet.because(Problem("unknown_attempt", f"the run has no attempt {named}", "/attempt"))
+    message = f"attempt {named} is over: the run is at attempt {last}"
+    return Refused.because(Problem("stale_attempt", message, "/attempt"))
+
+
+def _next_dispatch_key(run: Run, previous: Attempt, number: int) -> str:
+    """The same key lets a provider drop a repeat, but it would also drop a retry of what it accepted."""
+    return (
+        f"{run.key}:attempt-{number}" if previous.submission_state == "submitted" else previous.dispatch_key
+    )
+
+
+def _provider(connector: Any, submission: str) -> Record:
+    return {
+        "driver": str(connector)[:128],
+        "driver_version": "unknown",
+        "submission_state": submission,
+        **dict.fromkeys(EXTERNAL_IDS),
+    }
+
+
+def _evidence(draft: Draft, last: Record, state: str) -> Record:
+    def reference(kind: str, given: Record | None) -> Record | None:
+        return given and {"kind": kind, "storage_path": None, **given}
+
+    candidate = reference("candidate_reference", draft.given("candidate_reference"))
+    earlier = last["candidate_reference"]
+    replaced = candidate and earlier and candidate.get("digest") != earlier["digest"]
+    manifest, results = (None, []) if replaced else (last["result_manifest"], last["verification_results"])
+    for given in draft.given("verification_results") or ():
+        if (result := reference("verification_result", given)) not in results:
+            results = [*results, result]
+    # Earlier records keep the results that no longer fit. Too many at once are left to be refused.
+    room = max(_MAX_RESULTS, len(draft.given("verification_results") or ()))
+
+    decision = last["human_decision"]
+    if verdict := reference("human_decision_record", draft.given("human_decision", "record")):
+        decision = {"state": "recorded", "record": verdict}
+    elif state == "awaiting_human_decision" and decision["state"] == "not_recorded":
+        decision = decision | {"state": "pending"}
+    return {
+        "candidate_reference": candidate or earlier,
+        "result_manifest": reference("result_manifest", draft.given("result_manifest")) or manifest,
+        "verification_results": results[-room:],
+        "human_decision": decision | {"state": draft.given("human_decision", "state") or decision["state"]},
+    }
+
+
+def _finished_routing(draft: Draft, routing: Record, before: Record, *, first: bool) -> Record:
+    routing = dict(routing)
+    switched = before["selected_connection_id"] not in (None, routing["selected_connection_id"])
+    if switched and draft.given("routing", "selection_reason") is None:
+        routing["selection_reason"] = []  # they were the reasons for another connector
+    if (first or routing != before) and not draft.given("routing", "routing_digest"):
+        del routing["routing_digest"]
+        routing["routing_digest"] = digest_of(routing)
+    note = draft.note or ""
+    pieces = [NOTE + note[start : start + _NOTE_PIECE] for start in range(0, len(note), _NOTE_PIECE)]
+    routing["selection_reason"] = routing["selection_reason"] + pieces
+    return routing

@@ -1,0 +1,56 @@
+"""A description of what to show, with no markup in it. All of its text may come from strangers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+Tone = Literal["plain", "good", "warning", "bad", "muted"]
+
+
+@dataclass(frozen=True)
+class Span:
+    text: str
+    url: str | None = None
+    tone: Tone = "plain"
+
+
+Cell = Span | str | int | None
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    tone: Tone = "plain"
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: Span | str
+
+
+@dataclass(frozen=True)
+class Facts:
+    """Names and values. One whose value is None is left out."""
+
+    pairs: Sequence[tuple[str, Cell]]
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+
+
+@dataclass(frozen=True)
+class Code:
+    """Lines to copy, never wrapped."""
+
+    lines: Sequence[str]
+
+
+Block = Heading | Paragraph | Facts | Table | Code
+Page = list[Block]
+
+
+def span_of(cell: Cell) -> Span:
+    return cell if isinstance(cell, Span) else Span("" if cell is None else str(cell))
