@@ -18,6 +18,10 @@ if sys.version_info < (3, 10):
     sys.exit(1)
 sys.stdout.buffer.write(os.fsencode(os.path.realpath(sys._base_executable)))
 usual = sys.implementation.name == "cpython" and "t" not in getattr(sys, "abiflags", "")
+if sys.version_info >= (3, 15):  # the orjson wheels for it need a recent glibc
+    import platform
+    libc, release = platform.libc_ver()
+    usual = usual and (libc != "glibc" or release >= "2.39")
 sys.exit(0 if usual and sys.version_info < (3, 16) else 3)
 '
 

@@ -11,7 +11,7 @@ import socket
 import struct
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 CLONE_NEWNET = 0x40000000
@@ -49,7 +49,9 @@ def loopback_only():
                 _interface_flags(control, SIOCSIFFLAGS, "lo", IFF_UP)
             yield
         finally:
-            _libc("setns", outside.fileno(), CLONE_NEWNET)
+            # Root of a user namespace may not go back. That process runs this one test, so it need not.
+            with suppress(PermissionError):
+                _libc("setns", outside.fileno(), CLONE_NEWNET)
 
 
 def _is_up(control, name):

@@ -3,7 +3,10 @@
 import os
 import re
 import subprocess
+import sys
 from urllib.parse import urlsplit
+
+import pytest
 
 from entrypoint.install import TERMINAL_ONLY
 from tests.act.tools import ROOT, require
@@ -34,9 +37,31 @@ def test_uv_and_pip_leave_out_the_same_packages():
 
 def test_the_lock_is_up_to_date_with_the_project(tmp_path):
     environment = {name: value for name, value in os.environ.items() if not name.startswith("UV_")}
-    command = [require("uv"), "lock", "--check", "--offline", "--no-config", "--cache-dir", tmp_path]
+    command = [require("uv"), "lock", "--check", "--offline", "--cache-dir", tmp_path]
     result = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
     assert result.returncode == 0, f"run: uv lock\n{result.stderr}"
+
+
+@pytest.mark.parametrize(
+    "system", ["manylinux_2_39", "unknown-linux-musl", "apple-darwin", "pc-windows-msvc"]
+)
+@pytest.mark.parametrize("processor", ["x86_64", "aarch64"])
+def test_every_kind_of_runner_has_wheels(tmp_path, processor, system):
+    if (processor, system) == ("aarch64", "pc-windows-msvc") and sys.version_info < (3, 12):
+        pytest.skip("wheels for Windows on Arm begin with Python 3.12")
+    command = [
+        require("uv"),
+        "sync",
+        "--dry-run",
+        "--frozen",
+        "--offline",
+        "--no-build",
+        "--no-default-groups",
+    ]
+    command += ["--no-install-project", "--python", sys.executable, f"--python-platform={processor}-{system}"]
+    environment = os.environ | {"UV_PROJECT_ENVIRONMENT": str(tmp_path / "venv")}
+    result = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
 
 
 def test_the_lock_names_only_the_public_index():
