@@ -4,6 +4,7 @@ import logging
 import os
 import sys
 import tempfile
+from pathlib import Path
 from typing import Any
 
 import click
@@ -14,7 +15,9 @@ from ledger_action.commands.catalog import group_of
 from ledger_action.commands.declaration import Answer, Invocation, answer, to_json
 from ledger_action.commands.inputs import VARIABLE_PREFIX, to_arguments
 from ledger_action.errors import LedgerError, UsageError, quoted
-from ledger_action.views import plain
+from ledger_action.views import markdown, plain
+from ledger_action.views.errors import describe_error
+from ledger_action.views.page import Page
 from ledger_action.views.text import for_log, one_line
 
 log = logging.getLogger("ledger_action")
@@ -23,6 +26,8 @@ DEFAULT_COMMANDS = {"ledger": "append"}
 
 _MAX_OUTPUT_CHARACTERS = 250_000  # a job's outputs may take 1 MB, counted as UTF-16
 _MAX_ANNOTATIONS = 50
+_MAX_SUMMARY_BYTES = 2**20  # GitHub drops a larger one whole
+_CUT = "This summary was cut to fit GitHub's limit. The step's log has all of it."
 
 
 class _RunnerLog(logging.Handler):
@@ -44,7 +49,9 @@ def main() -> None:
 
     answered = answer(invocation, lambda: _run(action, inputs, invocation))
     _set_outputs(answered)
-    sys.stdout.write(plain.render(answered.page()))
+    page = answered.page()
+    sys.stdout.write(plain.render(page))
+    _write_summary([*describe_error(answered.error), *page] if answered.error else page)
     if answered.error:
         _annotate(answered.error)
     sys.exit(answered.exit_status)
@@ -87,6 +94,19 @@ def _set_outputs(answered: Answer) -> None:
             log.info("The output %s is too large to set. It is in the file that json-file names.", name)
         else:
             core.set_output(name.replace("_", "-"), text.encode(errors="replace").decode())
+
+
+def _write_summary(page: Page) -> None:
+    """A command that `once` ran may have used some of the room."""
+    if not (path := os.environ.get("GITHUB_STEP_SUMMARY")):
+        return
+    try:
+        with Path(path).open("ab") as file:
+            gap = "\n\n" if file.tell() else ""
+            text = markdown.render(page, _MAX_SUMMARY_BYTES - file.tell() - len(gap), _CUT)
+            file.write((text and gap + text).encode())
+    except OSError as error:
+        log.warning("The step summary was not written: %s.", error.strerror)
 
 
 def _annotate(error: LedgerError) -> None:

@@ -37,8 +37,11 @@ class Facts:
 
 @dataclass(frozen=True)
 class Table:
+    """One with no rows is left out. A narrow terminal drops the `optional` columns, from the last."""
+
     columns: Sequence[str]
     rows: Sequence[Sequence[Cell]]
+    optional: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -48,9 +51,30 @@ class Code:
     lines: Sequence[str]
 
 
-Block = Heading | Paragraph | Facts | Table | Code
+@dataclass(frozen=True)
+class Moment:
+    number: Cell
+    what: Span
+    when: str
+    details: Sequence[Cell] = ()
+
+
+@dataclass(frozen=True)
+class Timeline:
+    moments: Sequence[Moment]
+
+
+Block = Heading | Paragraph | Facts | Table | Code | Timeline
 Page = list[Block]
 
 
 def span_of(cell: Cell) -> Span:
     return cell if isinstance(cell, Span) else Span("" if cell is None else str(cell))
+
+
+def given(pairs: Sequence[tuple[str, Cell]]) -> list[tuple[str, Span]]:
+    return [(name, span_of(value)) for name, value in pairs if value is not None]
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
