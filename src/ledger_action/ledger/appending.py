@@ -53,6 +53,8 @@ class Appended:
     digest: str | None = None
     state: str | None = None
     url: str | None = None
+    comment_url: str | None = None
+    comment_error: str | None = None
 
     @classmethod
     def of(cls, records: list[RecordResult], commit: str | None) -> "Appended":

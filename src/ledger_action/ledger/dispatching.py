@@ -42,6 +42,8 @@ class Claim:
     commit: str | None
     url: str | None
     status: Status
+    comment_url: str | None = None
+    comment_error: str | None = None
 
     @classmethod
     def of(cls, outcome: Outcome, status: Status) -> "Claim":

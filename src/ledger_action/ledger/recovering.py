@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from ledger_action.ledger.listing import Filter, Listing, listing_of
 from ledger_action.ledger.reconciling import Owners, reconcile
 from ledger_action.ledger.scanning import Progress
 from ledger_action.ledger.session import Session
-from ledger_action.ledger.watching import open_runs
+from ledger_action.ledger.watching import Observer, open_runs
 from ledger_action.runs.chain import Run
 from ledger_action.runs.claims import Policy
 from ledger_action.runs.status import Links, Status, status_of
@@ -28,6 +28,8 @@ class Recovery(Listing):
     closed: list[str]
     needs_person: int
     advice: str | None
+    commented: list[str] = field(default_factory=list)  # the runs whose status comment was repaired
+    comment_error: str | None = None
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ class Settings:
     dry_run: bool = False
     owner_gone: bool = False
     checkpoint: Path | None = None
+    observe: Observer | None = None
 
 
 @dataclass
@@ -48,7 +51,7 @@ class _Case:
 
 
 def recover(session: Session, settings: Settings, progress: Progress | None) -> Recovery:
-    found = open_runs(session, settings.checkpoint, progress)
+    found = open_runs(session, settings.checkpoint, progress, settings.observe)
     cases = list(_cases(session, settings, found.runs, found.links))
     settled: dict[str, list[str]] = {"adopted": [], "closed": []}
     for case in cases:

@@ -19,6 +19,7 @@ from ledger_action.runs.claims import Policy, Situation
 from ledger_action.runs.filling import Stamp
 from ledger_action.runs.origin import Caller, Origin
 from ledger_action.runs.status import Links, Status, status_of
+from ledger_action.runs.threads import Issue
 from ledger_action.runtime import Runtime
 from ledger_action.storage.branch import Branch, Settled, Tentative, Write
 from ledger_action.storage.local import LocalStore
@@ -67,6 +68,7 @@ class Session:
     repo: str | None = None  # as the caller named it
     github: GitHub | None = None
     witness: Witness | None = None
+    issue: Issue | None = None  # of the status comment, during a call that keeps one
     _names: dict[str, str | None] = field(default_factory=dict)
 
     @cached_property
@@ -100,7 +102,8 @@ class Session:
 
         def decide_on(snapshot: Snapshot) -> T | Write[T] | Tentative[T]:
             state = self.state_of(snapshot)
-            answer = decide(state, Stamp(self.caller, self.our_repository(state), self.runtime.now(), nonce))
+            stamp = Stamp(self.caller, self.our_repository(state), self.runtime.now(), nonce, self.issue)
+            answer = decide(state, stamp)
             if not state.added:
                 return answer
             return Write(state.change(), answer.value if isinstance(answer, Tentative) else answer)

@@ -6,7 +6,7 @@ A checkpoint is a cache, never a truth: if it is missing, damaged or out of reac
 import json
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -21,6 +21,8 @@ from ledger_action.runs.status import Links
 from ledger_action.storage.store import Want
 
 log = logging.getLogger("ledger_action")
+
+Observer = Callable[[Run, Links], None]  # is shown every run that is read, finished ones too
 
 _CHECKPOINT_KIND = "ledger-action-recover-checkpoint/1"
 _MAX_REREAD = 1000  # past this many open runs, one fetch is cheaper than the queries
@@ -47,25 +49,29 @@ class _Checkpoint:
     admissions: list[str]  # of runs with no record to name their key
 
 
-def open_runs(session: Session, watch: Path | None, progress: Progress | None) -> OpenRuns:
+def open_runs(
+    session: Session, watch: Path | None, progress: Progress | None, observe: Observer | None = None
+) -> OpenRuns:
     checkpoint = _load(watch) if watch else None
-    found = (checkpoint and _since(session, checkpoint)) or _all(session, progress)
+    found = (checkpoint and _since(session, checkpoint, observe)) or _all(session, progress, observe)
     if watch and found.links.commit:
         _save(watch, found.links.commit, found)
     return found
 
 
-def _all(session: Session, progress: Progress | None) -> OpenRuns:
+def _all(session: Session, progress: Progress | None, observe: Observer | None) -> OpenRuns:
     runs, width = [], 0
     with scan(session, progress) as ledger:
         for run in ledger.runs:
             width += not layout.is_wide(run.folder)
+            if observe:
+                observe(run, ledger.links)
             if is_open(run):
                 runs.append(run)
         return OpenRuns(runs, ledger.links, width, ledger.wide)
 
 
-def _since(session: Session, checkpoint: _Checkpoint) -> OpenRuns | None:
+def _since(session: Session, checkpoint: _Checkpoint, observe: Observer | None) -> OpenRuns | None:
     changed = session.branch.patiently(
         lambda: session.store.added_since(session.branch_name, checkpoint.commit)
     )
@@ -85,6 +91,9 @@ def _since(session: Session, checkpoint: _Checkpoint) -> OpenRuns | None:
         want, lambda state, _: (list(_runs(state, folders, admissions)), state.wide), fresh=True
     )
     runs, wide = seen.value
+    if observe:
+        for run in runs:
+            observe(run, seen.links)
     opened = sum(path.endswith(layout.record_name(1)) and not layout.is_wide(path) for path in records)
     return OpenRuns([run for run in runs if is_open(run)], seen.links, checkpoint.width + opened, wide)
 

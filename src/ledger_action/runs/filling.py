@@ -8,7 +8,7 @@ from ledger_action.errors import NotYet, Problem, Refused
 from ledger_action.records.canonical import digest_of, format_time
 from ledger_action.records.drafts import EXTERNAL_IDS, Draft, merged
 from ledger_action.records.schema import RECORD_KIND, SCHEMA_VERSION, Record, record_schema
-from ledger_action.runs import layout
+from ledger_action.runs import layout, threads
 from ledger_action.runs.chain import Attempt, Run
 from ledger_action.runs.lifecycle import LIFECYCLE
 from ledger_action.runs.origin import Caller
@@ -37,6 +37,7 @@ class Stamp:
     repository: str
     now: datetime
     nonce: str
+    issue: threads.Issue | None = None  # where the caller keeps the status comment
 
 
 def note_of(record: Record) -> str | None:
@@ -46,7 +47,7 @@ def note_of(record: Record) -> str | None:
 
 def routing_of(record: Record) -> Record:
     reasons = [text for text in record["routing"]["selection_reason"] if not text.startswith(NOTE)]
-    return {**record["routing"], "selection_reason": reasons}
+    return {**record["routing"], "selection_reason": [text for text in reasons if not threads.is_mark(text)]}
 
 
 def fill(draft: Draft, run: Run, stamp: Stamp) -> Record:
@@ -77,6 +78,7 @@ def fill(draft: Draft, run: Run, stamp: Stamp) -> Record:
     }
     record: Record = merged(inherited, draft.fields) | _evidence(draft, last, state)
     record["routing"] = _finished_routing(draft, record["routing"], routing_of(last), first=not run.records)
+    threads.mark(record, stamp.issue, run.records)
     return record
 
 

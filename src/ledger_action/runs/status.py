@@ -82,6 +82,9 @@ class Status:
     external_run_id: str | None = None
     external_session_id: str | None = None
     external_job_id: str | None = None
+    # From a call with `comment`.
+    comment_url: str | None = None
+    comment_error: str | None = None
 
 
 def status_of(situation: Situation, links: Links) -> Status:
