@@ -2,9 +2,8 @@
 
 import logging
 import shlex
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
-from functools import partial
 
 from ledger_action.errors import Interrupted, LedgerError, NeedsRecovery, Refused, quoted
 from ledger_action.ledger.effects import Dispatch, Effect, Lookup, perform
@@ -13,16 +12,18 @@ from ledger_action.ledger.session import Address, Seen, Session
 from ledger_action.ledger.state import LedgerState, refuse_unless_writable
 from ledger_action.records.drafts import Draft
 from ledger_action.runs import settlement
+from ledger_action.runs.attempts import named_connector
 from ledger_action.runs.chain import Run
 from ledger_action.runs.claims import CLAIM_TABLE, Outcome, Policy, Row, Situation, judge
 from ledger_action.runs.filling import Stamp
 from ledger_action.runs.settlement import Ambiguous, NotSubmitted, Report, Submitted
-from ledger_action.runs.status import Status, status_of
+from ledger_action.runs.status import Links, Status, status_of
 from ledger_action.storage.branch import Tentative
 
 log = logging.getLogger("ledger_action")
 
 _SECONDS_WHEN_CANCELLED = 6.0  # the runner kills us ten seconds after its first signal
+_FIRST_POLL = 0.5
 _LONGEST_POLL = 15.0
 
 
@@ -75,59 +76,89 @@ class Request:
 
 def claim(session: Session, request: Request) -> Claim:
     """Returns claimed, done or, after `policy.wait`, in_progress. Raises for unknown and failed."""
-    runtime, policy, owners = session.runtime, request.policy, Owners(session)
-    deadline, poll = runtime.monotonic() + policy.wait, 0.5
-    gone: dict[int, datetime] = {}  # by attempt
-    looked_up: set[str] = set()  # by the run's last digest
+    claimant = _Claimant(session, request)
     while True:
-        seen = session.transact(
-            Address(request.draft.key, request.draft.given("run_id")).want,
-            partial(_decide, session, request, gone),
-        )
-        run, row = seen.value
-        attempt = run.attempt
-        since = gone.get(attempt.attempt_number) if attempt else None
-        if attempt and attempt.unsettled and not since and row.outcome in ("in_progress", "unknown"):
-            since = owners.gone_since(run)
-            if since:
-                gone[attempt.attempt_number] = since
-                if row.outcome == "in_progress":
-                    continue  # it may have confirmed between our read and its end
-        situation = session.situation(run, seen.links, policy, owner_gone=bool(since))
-        if situation.reserved:
-            row = judge(situation)
-
-        can_look = attempt and attempt.unsettled and run.digests[-1] not in looked_up
-        if row.outcome == "unknown" and request.lookup and can_look:
-            looked_up.add(run.digests[-1])
-            finding, _ = reconcile(session, run, request.lookup, since, policy.settle)
-            if finding != "unanswered":
-                continue
-        if row.outcome == "in_progress" and (rest := deadline - runtime.monotonic()) > 0:
-            log.info("Another caller has claimed it; waiting for its outcome.")
-            runtime.sleep(min(rest, poll * (1 + runtime.chance.random() / 2)))
-            poll = min(poll * 2, _LONGEST_POLL)
+        situation, row, links = claimant.try_to_claim()
+        run = situation.run
+        # Whatever we learn or wait for, the run may have moved meanwhile, so each step ends in a new try.
+        if row.outcome == "in_progress" and (claimant.proves_owner_gone(run) or claimant.waits()):
             continue
-        result = Claim.of(row.outcome, status_of(situation, seen.links))
+        if row.outcome == "unknown" and claimant.looks_up(run):
+            continue
+        result = Claim.of(row.outcome, status_of(situation, links))
         if row.outcome in ("unknown", "failed"):
             raise _needs_recovery(result, f"The run {row.the_run}.")
         return result
 
 
-def _decide(
-    session: Session, request: Request, gone: dict[int, datetime], state: LedgerState, stamp: Stamp
-) -> tuple[Run, Row] | Tentative[tuple[Run, Row]]:
-    draft = request.draft
-    assert draft.key
-    run = state.find(draft.key, draft.given("run_id"))
-    state.refuse_another_repositorys(run, stamp.repository)
-    state.rival(draft.key, run.run_id, draft.given("idempotency", "request_digest"))
-    owner_gone = run.attempt is not None and run.attempt.attempt_number in gone
-    row = judge(Situation(run, stamp.now, request.policy, owner_gone))
-    if row.outcome == "claimed":
-        state.add_draft(run, settlement.intent(draft, run, final=request.final), stamp)
-    # The last row may only mean that an admission or a verdict has not reached this replica yet.
-    return Tentative((run, row)) if row is CLAIM_TABLE[-1] else (run, row)
+class _Claimant:
+    """One call of `claim`, and what it has learnt beyond the run's records."""
+
+    def __init__(self, session: Session, request: Request) -> None:
+        self._session = session
+        self._request = request
+        self._owners = Owners(session, ask_again_after=_LONGEST_POLL)
+        self._gone: dict[int, datetime] = {}  # by attempt
+        self._looked_up: set[str] = set()  # the run's last digest, at each lookup
+        self._deadline = session.runtime.monotonic() + request.policy.wait
+        self._poll = _FIRST_POLL
+
+    def try_to_claim(self) -> tuple[Situation, Row, Links]:
+        draft, policy = self._request.draft, self._request.policy
+        seen = self._session.transact(Address(draft.key, draft.given("run_id")).want, self._decide)
+        run, row = seen.value
+        situation = self._session.situation(run, seen.links, policy, owner_gone=bool(self._gone_since(run)))
+        # The age of a lone admission takes a request, which a decision may not make.
+        return situation, judge(situation) if situation.reserved else row, seen.links
+
+    def proves_owner_gone(self, run: Run) -> bool:
+        if run.attempt and not self._gone_since(run) and (since := self._owners.gone_since(run)):
+            self._gone[run.attempt.attempt_number] = since
+        return self._gone_since(run) is not None
+
+    def waits(self) -> bool:
+        """Pause for the owner, unless the time for that is up."""
+        runtime = self._session.runtime
+        if (rest := self._deadline - runtime.monotonic()) <= 0:
+            return False
+        if self._poll == _FIRST_POLL:
+            log.info("Another caller has claimed it; waiting for its outcome.")
+        runtime.sleep(min(rest, self._poll * (1 + runtime.chance.random() / 2)))
+        self._poll = min(self._poll * 2, _LONGEST_POLL)
+        return True
+
+    def looks_up(self, run: Run) -> bool:
+        """Ask the provider, if we may. True if that gave an answer."""
+        if not (lookup := self._lookup_for(run)):
+            return False
+        self._looked_up.add(run.digests[-1])
+        self.proves_owner_gone(run)
+        finding, _ = reconcile(self._session, run, lookup, self._gone_since(run), self._request.policy.settle)
+        return finding != "unanswered"
+
+    def _decide(self, state: LedgerState, stamp: Stamp) -> tuple[Run, Row] | Tentative[tuple[Run, Row]]:
+        draft = self._request.draft
+        assert draft.key
+        run = state.find(draft.key, draft.given("run_id"))
+        state.refuse_another_repositorys(run, stamp.repository)
+        state.rival(draft.key, run.run_id, draft.given("idempotency", "request_digest"))
+        owner_gone = self._gone_since(run) is not None
+        row = judge(Situation(run, stamp.now, self._request.policy, owner_gone))
+        if row.outcome == "claimed":
+            state.add_draft(run, settlement.intent(draft, run, final=self._request.final), stamp)
+        # We may only be missing a verdict or an owner's last word that has yet to reach this replica.
+        gives_up_on_owner = row.outcome == "unknown" and owner_gone and not self._lookup_for(run)
+        return Tentative((run, row)) if gives_up_on_owner or row is CLAIM_TABLE[-1] else (run, row)
+
+    def _gone_since(self, run: Run) -> datetime | None:
+        return self._gone.get(run.attempt.attempt_number) if run.attempt else None
+
+    def _lookup_for(self, run: Run) -> Lookup | None:
+        """Ours knows our provider. It would call another's work not found, and so let it be repeated."""
+        if not (run.attempt and run.attempt.unsettled) or run.digests[-1] in self._looked_up:
+            return None
+        same_provider = named_connector(self._request.draft) in (None, run.attempt.connector_id)
+        return self._request.lookup if same_provider else None
 
 
 def confirm(
@@ -154,69 +185,70 @@ def once(session: Session, request: Request, effect: Effect) -> Claim:
     dispatch = Dispatch(ticket.dispatch_key, ticket.run_id, ticket.attempt)
     report, cause = perform(effect, dispatch, session.context.env)
     try:
-        result = _record(session, ticket, report, hurried=isinstance(cause, KeyboardInterrupt))
+        ended = _record(session, ticket, report, hurried=isinstance(cause, KeyboardInterrupt))
     except KeyboardInterrupt as interrupt:  # saying it again is harmless, and there is just time
-        cause, result = interrupt, _record(session, ticket, report, hurried=True)
+        cause, ended = interrupt, _record(session, ticket, report, hurried=True)
 
-    if result.done and cause is None:
-        return result
-    error = _why_not_green(result, report)
+    if isinstance(ended, Claim) and ended.done and cause is None:
+        return ended
+    error = _why_not_green(ended, report) if isinstance(ended, Claim) else ended
     if isinstance(cause, KeyboardInterrupt):
         raise Interrupted(error) from None
-    if cause is not None and not isinstance(cause, Exception):
+    looks_green = isinstance(cause, SystemExit) and not cause.code
+    if cause is not None and not isinstance(cause, Exception) and not looks_green:
         raise cause
     raise error from cause
 
 
-def _record(session: Session, ticket: Claim, report: Report, *, hurried: bool) -> Claim:
+def _record(session: Session, ticket: Claim, report: Report, *, hurried: bool) -> Claim | LedgerError:
+    """Where the run stands once it has the report, or why it could not be told."""
     assert ticket.attempt
     timeout = _SECONDS_WHEN_CANCELLED if hurried else None
     try:
-        status = session.status(
-            confirm(session, Address(run_id=ticket.run_id), ticket.attempt, report, timeout)
-        )
+        seen = confirm(session, Address(run_id=ticket.run_id), ticket.attempt, report, timeout)
     except LedgerError as error:
-        ids = report.given() if isinstance(report, Submitted) else {}
-        error.result = replace(ticket, outcome="unknown", claimed=False, **ids)  # type: ignore[arg-type]
-        if isinstance(report, Submitted):
-            flags = [word for name, value in ids.items() for word in ("--" + name.replace("_", "-"), value)]
-            line = [
-                "--run-id",
-                ticket.run_id,
-                "--attempt",
-                str(ticket.attempt),
-                "--outcome",
-                "success",
-                *flags,
-            ]
-            error.message += f" The effect did happen. To record it, run confirm with {shlex.join(line)}"
-        raise
-    if status.attempt == ticket.attempt and status.submission == "submitted":
+        return _unrecorded(error, ticket, report)
+    status = session.status(seen)
+    ours = next(attempt for attempt in status.attempts if attempt.attempt_number == ticket.attempt)
+    if ours is status.attempts[-1] and ours.submission_state == "submitted":
         return Claim.of("claimed", status)
+    if isinstance(report, Submitted):  # a lookup saw it first, and the run has moved on
+        return replace(_with_ids(ticket, report), done=True, status=status)
     return Claim.of("failed" if isinstance(report, NotSubmitted) else "unknown", status)
 
 
+def _unrecorded(error: LedgerError, ticket: Claim, report: Report) -> LedgerError:
+    if isinstance(error, Refused):  # exit status 1 would say that nothing happened
+        error = NeedsRecovery(error.code, f"The outcome was not recorded: {error.message}")
+    ids = report if isinstance(report, Submitted) else Submitted()
+    error.result = replace(_with_ids(ticket, ids), outcome="unknown", claimed=False)
+    if isinstance(report, Submitted) and error.code != "attempt_superseded":
+        options = {"run_id": ticket.run_id, "attempt": ticket.attempt, "outcome": "success", **ids.given()}
+        line = " ".join(f"--{name.replace('_', '-')} {shlex.quote(str(v))}" for name, v in options.items())
+        error.message += f" The effect did happen. To record it, run confirm with {line}"
+    return error
+
+
+def _with_ids(ticket: Claim, ids: Submitted) -> Claim:
+    return replace(ticket, **asdict(ids))
+
+
 def _why_not_green(result: Claim, report: Report) -> LedgerError:
-    if isinstance(report, NotSubmitted):
-        reason = quoted(report, 200) if str(report) else "it said so itself"
-        return Refused(
-            "effect_failed", f"The effect did not happen: {reason}. {result.status.next_step}", result=result
-        )
+    if result.done:
+        message = "The effect happened and is recorded, but the call was cut short."
+        return NeedsRecovery("interrupted", message, result=result)
     if isinstance(report, Ambiguous):
         return _needs_recovery(result, f"The effect may have happened: {report.reason}.")
-    return NeedsRecovery(
-        "interrupted", "The effect happened and is recorded, but the call was cut short.", result=result
-    )
+    reason = quoted(report, 200) if str(report) else "it said so itself"
+    message = f"The effect did not happen: {reason}. {result.status.next_step}"
+    return Refused("effect_failed", message, result=result)
 
 
 def _needs_recovery(result: Claim, what: str) -> NeedsRecovery:
-    code = {"in_progress": "still_in_progress", "failed": "cannot_claim"}.get(
-        result.outcome, "submission_unknown"
-    )
     status = result.status
-    advice = (
-        "To do the work after all, use a new key."
-        if not status.open and not result.done
-        else status.next_step
-    )
-    return NeedsRecovery(code, f"{what} {advice}", result=result)
+    message = f"{what} {status.next_step if status.open else 'To do the work after all, use a new key.'}"
+    if result.outcome == "in_progress":
+        return NeedsRecovery("still_in_progress", message, result=result)
+    if result.outcome == "failed":
+        return NeedsRecovery("cannot_claim", message, result=result)
+    return NeedsRecovery("submission_unknown", message, result=result)

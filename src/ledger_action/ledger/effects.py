@@ -19,6 +19,7 @@ from ledger_action.runs.settlement import Ambiguous, NotSubmitted, Report, Submi
 log = logging.getLogger("ledger_action")
 
 _MAX_OUTPUT_CHARACTERS = 2**20
+_EMPTY = ("", "null")  # the second is what `jq -r` prints for a missing field
 _OUTPUT_NAMES = (*EXTERNAL_IDS, "submission", "retryable", "found")
 
 
@@ -53,9 +54,9 @@ def perform(
         return failure, failure
     except BaseException as error:
         how = "was cancelled" if isinstance(error, KeyboardInterrupt) else f"raised {type(error).__name__}"
-        ids = checked_ids(*map(said.get, EXTERNAL_IDS))
-        return Ambiguous(f"the effect {how}", ids if isinstance(ids, Submitted) else Submitted()), error
-    return _reported(status, said), None
+        return _reported(f"the effect {how}", said, succeeded=False), error
+    ended = f"exited with {status}" if status >= 0 else f"got signal {-status}"
+    return _reported(f"the command {ended}", said, succeeded=status == 0), None
 
 
 def look_up(lookup: Lookup, dispatch: Dispatch, env: Mapping[str, str]) -> Sighting:
@@ -66,7 +67,7 @@ def look_up(lookup: Lookup, dispatch: Dispatch, env: Mapping[str, str]) -> Sight
             answer = lookup(dispatch)
             if answer is False:
                 return False
-            ids = _returned(answer) if isinstance(answer, Submitted | str | int) else None
+            ids = _returned(answer) if isinstance(answer, Submitted | str | int) and answer else None
             return ids if isinstance(ids, Submitted) else _no_answer("it returned neither an id nor False")
         with _talking_to(dispatch, env, said) as variables:
             status = shell.run(lookup, variables)
@@ -75,7 +76,7 @@ def look_up(lookup: Lookup, dispatch: Dispatch, env: Mapping[str, str]) -> Sight
     found, ids = BOOLEANS.get(said.get("found", "").lower()), checked_ids(*map(said.get, EXTERNAL_IDS))
     if status:
         return _no_answer(f"it exited with {status}")
-    if found is False and not any(said.get(name) for name in EXTERNAL_IDS):
+    if found is False and not _has_an_id(said):
         return False
     if found:
         return ids if isinstance(ids, Submitted) else _no_answer(ids.reason)
@@ -90,7 +91,7 @@ def checked_ids(*given: object) -> Submitted | Ambiguous:
         if value is not None
     }
     for name, value in ids.items():
-        if value in ("", "null"):  # the second is what `jq -r` prints for a missing field
+        if value in _EMPTY:
             return Ambiguous(f"its {name} came out empty")
         if len(value) > 256 or content_problems(value):
             return Ambiguous(f"its {name} cannot be stored: it is too long, or holds a credential")
@@ -109,17 +110,20 @@ def _returned(value: object) -> Report:
     return checked_ids(value) if is_id else Submitted()
 
 
-def _reported(status: int, said: Mapping[str, str]) -> Report:
+def _reported(ended: str, said: Mapping[str, str], *, succeeded: bool) -> Report:
     ids, claimed = checked_ids(*map(said.get, EXTERNAL_IDS)), field_name(said.get("submission", ""))
-    ended = f"the command exited with {status}" if status >= 0 else f"the command got signal {-status}"
-    if claimed == "definite_failure" and not any(said.get(name) for name in EXTERNAL_IDS):
+    if claimed == "definite_failure" and not _has_an_id(said):
         retryable = BOOLEANS.get(said.get("retryable", "true").lower(), False)
         return NotSubmitted(f"{ended} and said that nothing was submitted", retryable=retryable)
     if isinstance(ids, Ambiguous):
         return Ambiguous(f"{ended}, and {ids.reason}")
     if claimed not in ("", "submitted"):
         return Ambiguous(f"{ended}, and wrote submission={quoted(claimed)}", ids)
-    return Ambiguous(ended, ids) if status else ids
+    return ids if succeeded else Ambiguous(ended, ids)
+
+
+def _has_an_id(said: Mapping[str, str]) -> bool:
+    return any(said.get(name, "") not in _EMPTY for name in EXTERNAL_IDS)
 
 
 def _no_answer(why: str) -> Sighting:
@@ -142,10 +146,18 @@ def _talking_to(dispatch: Dispatch, env: Mapping[str, str], said: dict[str, str]
                 "LEDGER_OUTPUT": output.as_posix(),
             }
         finally:
-            with output.open(encoding="utf-8-sig", errors="replace") as file:
-                lines = file.read(_MAX_OUTPUT_CHARACTERS).splitlines()
-            for name, _, value in (line.partition("=") for line in lines if line.strip()):
-                if field_name(name) in _OUTPUT_NAMES:
-                    said[field_name(name)] = value.strip()
-                else:
-                    log.warning("Ignored %s in $LEDGER_OUTPUT: it is not a known name.", quoted(name))
+            said |= _read_output(output)
+
+
+def _read_output(output: Path) -> dict[str, str]:
+    """As in `GITHUB_OUTPUT`, the last line with a name counts. So a part of the file tells nothing."""
+    with output.open(encoding="utf-8-sig", errors="replace") as file:
+        text = file.read(_MAX_OUTPUT_CHARACTERS + 1)
+    if len(text) > _MAX_OUTPUT_CHARACTERS:
+        log.warning("Ignored $LEDGER_OUTPUT: it is over 1 MB. Write only name=value lines to it.")
+        return {"submission": "too much to read"}
+    lines = (line.partition("=") for line in text.split("\n") if line.strip())
+    said = {field_name(name): value.strip() for name, _, value in lines}
+    if unknown := [name for name in said if name not in _OUTPUT_NAMES]:
+        log.warning("Ignored %s in $LEDGER_OUTPUT: not a known name.", quoted(", ".join(unknown)))
+    return said

@@ -5,6 +5,7 @@ there: the owner was proved gone at least `settle` seconds before we asked, and 
 """
 
 import logging
+import math
 from datetime import datetime, timedelta
 from typing import Literal
 
@@ -28,10 +29,11 @@ _ROUNDING = timedelta(seconds=1)  # stored times and GitHub's are cut to the sec
 class Owners:
     """Proof that owners are gone. Time passing is no proof, and neither is a 403 or a 404."""
 
-    def __init__(self, session: Session, *, remember_alive: bool = False) -> None:
+    def __init__(self, session: Session, *, ask_again_after: float = math.inf) -> None:
         self._session = session
-        self._remember_alive = remember_alive
-        self._ended: dict[tuple[int, int], datetime | None] = {}
+        self._ask_again_after = ask_again_after
+        self._ended: dict[tuple[int, int], datetime] = {}
+        self._asked_at: dict[tuple[int, int], float] = {}
 
     def gone_since(self, run: Run) -> datetime | None:
         """A time by which the owner of the last attempt had stopped, if we can prove one."""
@@ -48,9 +50,12 @@ class Owners:
         attempt, witness = (owner.run, owner.attempt), self._session.witness
         if witness is None or attempt == (us.run, us.attempt):  # our own cannot have ended
             return None
-        if attempt not in self._ended or not (self._ended[attempt] or self._remember_alive):
-            self._ended[attempt] = witness.attempt_ended_at(owner)
-        return self._ended[attempt]
+        now, asked_at = self._session.runtime.monotonic(), self._asked_at.get(attempt)
+        if attempt not in self._ended and (asked_at is None or now - asked_at >= self._ask_again_after):
+            self._asked_at[attempt] = now
+            if ended := witness.attempt_ended_at(owner):
+                self._ended[attempt] = ended
+        return self._ended.get(attempt)
 
 
 def _ask_provider(

@@ -3,21 +3,23 @@
 import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from ledger_action.errors import NeedsRecovery, Refused
 from ledger_action.ledger.effects import Lookup
 from ledger_action.ledger.listing import Filter, Listing, listing_of
-from ledger_action.ledger.reconciling import Owners, reconcile
+from ledger_action.ledger.reconciling import Finding, Owners, reconcile
 from ledger_action.ledger.scanning import Progress
-from ledger_action.ledger.session import Session
-from ledger_action.ledger.watching import Observer, open_runs
+from ledger_action.ledger.session import Address, Seen, Session
+from ledger_action.ledger.watching import Observer, OpenRuns, open_runs
 from ledger_action.runs.chain import Run
 from ledger_action.runs.claims import Policy
-from ledger_action.runs.status import Links, Status, status_of
+from ledger_action.runs.status import Status, status_of
 
 log = logging.getLogger("ledger_action")
+
+_READ_LAG = timedelta(seconds=15)
 
 
 @dataclass
@@ -48,29 +50,30 @@ class _Case:
     run: Run
     gone_since: datetime | None
     status: Status
+    finding: Finding = "unanswered"
 
 
 def recover(session: Session, settings: Settings, progress: Progress | None) -> Recovery:
+    began = session.runtime.now()
     found = open_runs(session, settings.checkpoint, progress, settings.observe)
-    cases = list(_cases(session, settings, found.runs, found.links))
-    settled: dict[str, list[str]] = {"adopted": [], "closed": []}
+    return attend(session, settings, found, began)
+
+
+def attend(session: Session, settings: Settings, found: OpenRuns, read_at: datetime) -> Recovery:
+    """Settle what can be settled among runs that were read no earlier than `read_at`."""
+    cases = list(_cases(session, settings, found, read_at))
     for case in cases:
         attempt = case.run.attempt
-        if (
-            settings.lookup
-            and not settings.dry_run
-            and case.status.attention == "unknown"
-            and attempt
-            and attempt.unsettled
-        ):
-            _settle(session, settings, settings.lookup, case, settled)
+        can_ask = case.status.attention == "unknown" and attempt and attempt.unsettled
+        if settings.lookup and can_ask and not settings.dry_run:
+            _settle(session, settings.policy, settings.lookup, case)
 
     listing = listing_of((case.status for case in cases), found.links.commit)
     waiting = sum(case.status.attention not in (None, "retry") for case in cases)
     result = Recovery(
         **vars(listing),
-        adopted=settled["adopted"],
-        closed=settled["closed"],
+        adopted=[case.run.run_id for case in cases if case.finding == "adopted"],
+        closed=[case.run.run_id for case in cases if case.finding == "closed"],
         needs_person=waiting,
         advice=found.advice,
     )
@@ -82,28 +85,35 @@ def recover(session: Session, settings: Settings, progress: Progress | None) -> 
     return result
 
 
-def _cases(session: Session, settings: Settings, runs: list[Run], links: Links) -> Iterator[_Case]:
+def _cases(session: Session, settings: Settings, found: OpenRuns, read_at: datetime) -> Iterator[_Case]:
     """Every owner is asked about before any lookup, so that the waits for `settle` overlap."""
-    owners, now = Owners(session, remember_alive=True), session.runtime.now()
-    for run in runs:
-        status = status_of(session.situation(run, links, settings.policy), links)
+    owners, now, policy = Owners(session), session.runtime.now(), settings.policy
+    for run in found.runs:
+        status = status_of(session.situation(run, found.links, policy), found.links)
         if not settings.chosen.passes(run, status, now):
             continue
-        since = None
+        case = _Case(run, None, status)
         if run.attempt and run.attempt.unsettled and not run.problem:
-            since = owners.gone_since(run) or (now if settings.owner_gone else None)
-        if since:
-            status = status_of(session.situation(run, links, settings.policy, owner_gone=True), links)
-        if status.attention:
-            yield _Case(run, since, status)
+            case.gone_since = owners.gone_since(run) or (now if settings.owner_gone else None)
+        if case.gone_since:
+            # An owner that ended just now has most likely confirmed first, too late for our read.
+            may_have_confirmed = not status.attention and case.gone_since > read_at - _READ_LAG
+            seen = session.read_run(Address(run_id=run.run_id)) if may_have_confirmed else None
+            _update(session, policy, case, seen or Seen(run, found.links, wrote=False))
+        if case.status.attention:
+            yield case
 
 
-def _settle(
-    session: Session, settings: Settings, lookup: Lookup, case: _Case, settled: dict[str, list[str]]
-) -> None:
-    policy = settings.policy
+def _update(session: Session, policy: Policy, case: _Case, seen: Seen[Run]) -> None:
+    if len(seen.value.attempts) != len(case.run.attempts):  # our proof was about another attempt's owner
+        case.gone_since = None
+    situation = session.situation(seen.value, seen.links, policy, owner_gone=case.gone_since is not None)
+    case.run, case.status = seen.value, status_of(situation, seen.links)
+
+
+def _settle(session: Session, policy: Policy, lookup: Lookup, case: _Case) -> None:
     try:
-        finding, seen = reconcile(session, case.run, lookup, case.gone_since, policy.settle)
+        case.finding, seen = reconcile(session, case.run, lookup, case.gone_since, policy.settle)
     except (NeedsRecovery, Refused) as error:
         if not (error.problems or isinstance(error, NeedsRecovery)):
             raise  # it is about the token or the branch, so the other runs would fare no better
@@ -111,10 +121,4 @@ def _settle(
         case.status.next_step = error.message
         return
     if seen:
-        same_attempt = len(seen.value.attempts) == len(case.run.attempts)
-        gone = same_attempt and case.gone_since is not None
-        case.status = status_of(
-            session.situation(seen.value, seen.links, policy, owner_gone=gone), seen.links
-        )
-    if finding in settled:
-        settled[finding].append(case.run.run_id)
+        _update(session, policy, case, seen)

@@ -53,12 +53,12 @@ def _draft_for(verdict: str, run: Run, number: int | None, ids: Submitted) -> Dr
         if number:
             settlement.last_attempt(run, number)
         return settlement.cancelled(run)
+    if verdict == "retry":
+        return settlement.retry_granted(run, number or 1)
     if number is None:
-        return settlement.first_word(run, ids if verdict == "submitted" else None, verdict)
+        return settlement.first_word(run, ids if verdict == "submitted" else None)
     if verdict == "submitted":
         return settlement.submitted(run, number, ids)
-    if verdict == "retry":
-        return settlement.retry_granted(run, number)
     already = settlement.last_attempt(run, number).submission_state == "definite_failure"
     return None if already else settlement.not_found(run, number)
 
@@ -66,7 +66,7 @@ def _draft_for(verdict: str, run: Run, number: int | None, ids: Submitted) -> Dr
 def _attempt_number(run: Run, given: int | None) -> int | None:
     """Naming the attempt keeps a verdict about one from landing on the next."""
     if run.attempt is None:
-        return None
+        return None if given == 1 else given
     if given is None:
         raise UsageError(
             "missing_option", f"Say which attempt this is about; the last is {run.attempt.attempt_number}."
@@ -76,16 +76,18 @@ def _attempt_number(run: Run, given: int | None) -> int | None:
 
 def _guard_absence(session: Session, address: Address, ruling: Ruling) -> list[str]:
     """The same guard as for a lookup's "not found". Returns the last digest, which must still be that."""
-    run = session.read_run(address).value
-    if number := _attempt_number(run, ruling.attempt):
-        submission = settlement.last_attempt(run, number).submission_state
-        if submission == "definite_failure":
-            return run.digests[-1:]
-        if submission == "submitted":
-            message = (
-                f"Attempt {number} is recorded as submitted. To start the work again, resolve it as retry."
-            )
-            raise Refused("already_submitted", message)
+
+    def check(run: Run) -> None:
+        refuse_unless_writable(run)
+        number = _attempt_number(run, ruling.attempt)
+        if number and settlement.last_attempt(run, number).submission_state == "submitted":
+            message = "is recorded as submitted. To start the work again, resolve it as retry."
+            raise Refused("already_submitted", f"Attempt {number} {message}")
+        _draft_for(ruling.verdict, run, number, ruling.ids)  # any refusal comes before the wait
+
+    run = session.amend(address, check).value
+    if run.attempt and not run.attempt.unsettled:
+        return run.digests[-1:]
     since = Owners(session).gone_since(run) or (session.runtime.now() if ruling.owner_gone else None)
     if since is None:
         owner = owner_of(run)

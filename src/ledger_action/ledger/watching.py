@@ -32,7 +32,7 @@ _MAX_REREAD = 1000  # past this many open runs, one fetch is cheaper than the qu
 class OpenRuns:
     runs: list[Run]
     links: Links
-    width: int  # the entries of the widest directory in IDKMesh's layout
+    width: int  # how many runs share the one directory of IDKMesh's layout
     wide: bool
 
     @property
@@ -63,7 +63,7 @@ def _all(session: Session, progress: Progress | None, observe: Observer | None) 
     runs, width = [], 0
     with scan(session, progress) as ledger:
         for run in ledger.runs:
-            width += not layout.is_wide(run.folder)
+            width += bool(run.records or run.problem) and not layout.is_wide(run.folder)
             if observe:
                 observe(run, ledger.links)
             if is_open(run):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, NamedTuple
 
+from ledger_action.errors import UsageError
 from ledger_action.records.canonical import parse_time
 from ledger_action.runs.chain import Run
 from ledger_action.runs.lifecycle import PAST_DISPATCH, Reserved
@@ -25,6 +26,13 @@ class Policy:
     settle: float = 60
     wait: float = 300
     stalled_after: float = 24 * 3600
+
+    def __post_init__(self) -> None:
+        if type(self.max_attempts) is not int or self.max_attempts < 1:
+            raise UsageError("invalid_option", "max_attempts must be a whole number from 1.")
+        for name in ("grace", "settle", "wait", "stalled_after"):
+            if not (isinstance(seconds := getattr(self, name), int | float) and seconds >= 0):
+                raise UsageError("invalid_option", f"{name} must be a number of seconds, 0 or more.")
 
 
 @dataclass(frozen=True)
@@ -67,14 +75,6 @@ class Situation:
     @property
     def gated(self) -> bool:
         return self.run.records[-1]["routing"]["authority_mode"] in _HUMAN_GATES
-
-    @property
-    def retry_granted(self) -> bool:
-        attempt = self.run.attempt
-        if not (attempt and attempt.failure and self.marked_failed):
-            return False
-        cause = self.run.records[attempt.failure.sequence - 1]["event"]["event_type"]
-        return bool(cause == Reserved.RETRY_GRANTED)
 
     @property
     def may_retry(self) -> bool:
@@ -124,7 +124,7 @@ CLAIM_TABLE = (
         "is new, or admitted with no human gate",
         lambda s: not s.run.records or (s.run.state == "admitted" and not s.run.attempt and not s.gated),
     ),
-    Row("claimed", "was granted another attempt by an operator", lambda s: s.retry_granted),
+    Row("claimed", "was granted another attempt by an operator", lambda s: has_retry_granted(s.run)),
     Row(
         "claimed",
         "ended its last attempt in a retryable definite failure, within max-attempts",
@@ -151,6 +151,14 @@ def judge(situation: Situation) -> Row:
 def owner_of(run: Run) -> Origin | None:
     """Whoever recorded the intent of the last attempt, if that was this product."""
     return origin_of(run.records[run.attempt.first_sequence - 1]) if run.attempt else None
+
+
+def has_retry_granted(run: Run) -> bool:
+    """Is an operator's grant the last word on the last attempt?"""
+    if not (run.attempt and run.attempt.failure and run.state == "attempt_failed"):
+        return False
+    cause = run.records[run.attempt.failure.sequence - 1]["event"]["event_type"]
+    return bool(cause == Reserved.RETRY_GRANTED)
 
 
 def is_final(run: Run) -> bool:

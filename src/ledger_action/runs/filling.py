@@ -2,18 +2,17 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
-from ledger_action.errors import NotYet, Problem, Refused
+from ledger_action.errors import Problem, Refused
 from ledger_action.records.canonical import digest_of, format_time
-from ledger_action.records.drafts import EXTERNAL_IDS, Draft, merged
+from ledger_action.records.drafts import Draft, merged
 from ledger_action.records.schema import RECORD_KIND, SCHEMA_VERSION, Record, record_schema
 from ledger_action.runs import layout, threads
-from ledger_action.runs.chain import Attempt, Run
+from ledger_action.runs.attempts import attempt_fields
+from ledger_action.runs.chain import Run
 from ledger_action.runs.lifecycle import LIFECYCLE
 from ledger_action.runs.origin import Caller
 
-DEFAULT_CONNECTOR = "default"
 MAX_NEW_KEY = 240  # leaves room for `:attempt-<n>`
 
 # The format has one list of free text, so that is where a note goes. It is never inherited.
@@ -26,6 +25,7 @@ _CLASSIFICATIONS = {
     "verification_error": "verification",
     "cancelled": "cancelled",
 }
+_SUBMISSIONS = ("submitted", "ambiguous", "definite_failure")
 _FAILED_STATES = ("admission_blocked", "attempt_failed", "verification_error")
 
 
@@ -62,14 +62,10 @@ def fill(draft: Draft, run: Run, stamp: Stamp) -> Record:
         "routing": routing_of(last),
         "failure": _failure(draft, state),
     }
-    inherited |= _dispatch(draft, run, inherited, state)
-    submission = draft.given("provider", "submission_state") or (inherited["provider"] or {}).get(
-        "submission_state"
-    )
-    announces = state == "dispatched" and submission in ("submitted", "ambiguous", "definite_failure")
+    inherited |= attempt_fields(draft, run, inherited, state, stamp.nonce)
     inherited["event"] = {
         "event_id": stamp.caller.origin.event_id(draft.fingerprint, stamp.nonce, sequence),
-        "event_type": f"dispatch.{submission}" if announces else LIFECYCLE[state].event_type,
+        "event_type": _event_type(draft, run, inherited, state),
         "occurred_at": format_time(stamp.now),
         "state": state,
         "trigger": stamp.caller.trigger,
@@ -137,100 +133,14 @@ def _failure(draft: Draft, state: str) -> Record | None:
     return {"code": LIFECYCLE[state].event_type, "classification": classification, "retryable": False}
 
 
-def _dispatch(draft: Draft, run: Run, inherited: Record, state: str) -> Record:
-    """The attempt that the record is about, with the parts that must agree with it."""
-    current = run.attempt
-    named = draft.given("attempt", "attempt_number") or draft.given("idempotency", "attempt_number")
-    if named is not None and type(named) is not int:
-        raise Refused.because(Problem("invalid_draft", "must be a whole number", "/attempt"))
-    chosen = draft.given("routing", "selected_connection_id") or draft.given("attempt", "connector_id")
-    has_id = any(draft.given("provider", name) for name in EXTERNAL_IDS)
-
-    provider: Record | None
-    if _opens_attempt(draft, run, state, named):
-        number = current.attempt_number + 1 if current else inherited["idempotency"]["attempt_number"]
-        number = number if current else named or number
-        connector = chosen or inherited["routing"]["selected_connection_id"] or DEFAULT_CONNECTOR
-        key = (
-            _next_dispatch_key(run, current, number) if current else inherited["idempotency"]["dispatch_key"]
-        )
-        attempt = {
-            "attempt_id": f"attempt-{number}",
-            "attempt_number": number,
-            "reason": "retry" if current else "initial",
-            "connector_id": connector,
-        }
-        # To say `dispatched` is to say that it happened. Only `claim` records a mere intent.
-        provider = _provider(connector, "submitted" if state == "dispatched" or has_id else "not_submitted")
-    elif current:
-        _check_named_attempt(draft, run, current, named)
-        history = run.records_of(current)
-        number, connector, key = current.attempt_number, chosen or current.connector_id, current.dispatch_key
-        attempt = history[-1]["attempt"] | {"connector_id": connector}
-        known = next((record["provider"] for record in reversed(history) if record["provider"]), None)
-        provider = known or (draft.given("provider") and _provider(connector, "not_submitted")) or None
-        if provider:
-            provider = provider | {name: getattr(current, name) for name in EXTERNAL_IDS}
-            provider["submission_state"] = "submitted" if has_id else provider["submission_state"]
-    else:
-        return {}
-    return {
-        "attempt": attempt,
-        "provider": provider,
-        "routing": inherited["routing"] | {"selected_connection_id": connector},
-        "idempotency": inherited["idempotency"] | {"dispatch_key": key, "attempt_number": number},
-    }
-
-
-def _opens_attempt(draft: Draft, run: Run, state: str, named: int | None) -> bool:
-    if (current := run.attempt) is None:
-        return state == "dispatched" or bool(draft.given("attempt") or draft.given("provider"))
-    after_failure = named is None and run.state == "attempt_failed"
-    if state != "dispatched" or not (after_failure or named == current.attempt_number + 1):
-        return False
-    if current.unsettled:
-        message = (
-            f"attempt {current.attempt_number} may have been submitted, so no other can start;"
-            " name that attempt to report on it, or settle it with recover or resolve"
-        )
-        raise NotYet.because(Problem("attempt_unsettled", message, "/attempt"))
-    return True
-
-
-def _check_named_attempt(draft: Draft, run: Run, current: Attempt, named: int | None) -> None:
-    """A slow job must not pin its news on an attempt that began after its own."""
-    last = current.attempt_number
-    if named is None:
-        if len(run.attempts) > 1 and (
-            draft.given("provider") or draft.given("event", "state") == "attempt_failed"
-        ):
-            message = f"this run has had {len(run.attempts)} attempts; say which one the draft is about"
-            raise Refused.because(Problem("attempt_required", message, "/attempt"))
-    elif named != last:
-        raise wrong_attempt(named, last)
-
-
-def wrong_attempt(named: int, last: int) -> Refused:
-    if named > last:
-        return NotYet.because(Problem("unknown_attempt", f"the run has no attempt {named}", "/attempt"))
-    message = f"attempt {named} is over: the run is at attempt {last}"
-    return Refused.because(Problem("stale_attempt", message, "/attempt"))
-
-
-def _next_dispatch_key(run: Run, previous: Attempt, number: int) -> str:
-    """The same key lets a provider drop a repeat, but it would also drop a retry of what it accepted."""
-    return (
-        f"{run.key}:attempt-{number}" if previous.submission_state == "submitted" else previous.dispatch_key
-    )
-
-
-def _provider(connector: Any, submission: str) -> Record:
-    return {
-        "driver": str(connector)[:128],
-        "driver_version": "unknown",
-        "submission_state": submission,
-        **dict.fromkeys(EXTERNAL_IDS),
-    }
+def _event_type(draft: Draft, run: Run, inherited: Record, state: str) -> str:
+    """A record that brings news of a submission is named after it, and any other after its state."""
+    provider = (inherited["provider"] or {}) | (draft.given("provider") or {})
+    submission = provider.get("submission_state")
+    continues = run.attempt and run.attempt.attempt_id == inherited["attempt"]["attempt_id"]
+    before = run.attempt.submission_state if run.attempt and continues else None
+    is_news = state == "dispatched" and submission in _SUBMISSIONS and submission != before
+    return f"dispatch.{submission}" if is_news else LIFECYCLE[state].event_type
 
 
 def _evidence(draft: Draft, last: Record, state: str) -> Record:

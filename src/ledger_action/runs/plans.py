@@ -8,7 +8,7 @@ from ledger_action.errors import Refused
 from ledger_action.records.canonical import parse_time
 from ledger_action.records.drafts import clean_key
 from ledger_action.runs.chain import Run
-from ledger_action.runs.claims import Situation, is_final, judge, owner_of
+from ledger_action.runs.claims import Situation, has_retry_granted, is_final, judge, owner_of
 from ledger_action.runs.lifecycle import LIFECYCLE
 
 Attention = Literal["inconsistent", "unknown", "failed", "stalled", "retry"]
@@ -33,9 +33,10 @@ PLANS = tuple(_NEXT_STEPS)
 
 _ADVICE: dict[Attention, str] = {
     "inconsistent": "Its records break the rules, so it takes no more. Run verify, and use a new key.",
-    "unknown": "Do not submit it again. Ask the provider, with a lookup or by hand, and resolve it.",
+    "unknown": "Do not submit it again. Ask the provider, with a lookup or by hand, and resolve it,"
+    " giving external-run-id if the provider has one.",
     "failed": "It failed for good, or has used its attempts. " + _NEXT_STEPS["await_operator"],
-    "stalled": "Nothing has happened for a long time. Cancel it with resolve, or go on.",
+    "stalled": "Nothing has happened for a long time.",
     "retry": _NEXT_STEPS["retry_attempt"],
 }
 
@@ -96,7 +97,7 @@ def next_step(situation: Situation, attention: Attention | None) -> str:
         step = "It has a human gate. Once approved, record authority_mode agent_candidate and claim it."
     if attention == "stalled":
         return f"{_ADVICE[attention]} {step}"
-    if attention == "retry" and situation.submission == "submitted" and not situation.retry_granted:
+    if attention == "retry" and situation.submission == "submitted" and not has_retry_granted(run):
         return "The provider accepted it, and then it failed. To start it again, pass retry to claim or once."
     return _ADVICE[attention] if attention else step
 
@@ -112,21 +113,21 @@ def remedies(situation: Situation, attention: Attention | None, store_options: s
     resolve = f"ledger-action resolve {store_options} {_address(run)}{attempt} --as"
     owner = owner_of(run)
     restart = [f"gh run rerun {owner.run} --repo {owner.repository}"] if owner and owner.repository else []
-    cancel = f"{resolve} cancel --reason 'no longer needed'"
+    can_cancel = "cancelled" in LIFECYCLE[run.state or "proposed"].moves_to
+    cancel = [f"{resolve} cancel --reason 'no longer needed'"] if can_cancel else []
     if attention == "unknown" and (run.attempt is None or run.attempt.unsettled):
-        unproven = "" if situation.owner_gone else " --owner-gone"
+        # Lines get pasted unread. So none holds a placeholder, or vouches for an owner who may be at work.
+        vouch = " --owner-gone" if situation.overdue and not situation.owner_gone else ""
         return [
-            f"{resolve} submitted --external-run-id ID --reason 'found at the provider'",
-            f"{resolve} not-submitted{unproven} --reason 'not at the provider'",
+            f"{resolve} submitted --reason 'found at the provider'",
+            f"{resolve} not-submitted{vouch} --reason 'not at the provider'",
             *restart,
         ]
     if attention == "retry" and judge(situation).outcome == "claimed":
         return restart
-    if attention in ("retry", "failed") or (
-        attention == "stalled" and run.state == "dispatched" and run.attempt
-    ):
-        return [cancel, f"{resolve} retry --reason 'worth another try'", *restart]
-    return [cancel] if "cancelled" in LIFECYCLE[run.state or "proposed"].moves_to else []
+    if attention != "unknown" and run.attempt and run.state in ("dispatched", "attempt_failed"):
+        return [*cancel, f"{resolve} retry --reason 'worth another try'", *restart]
+    return cancel
 
 
 def _address(run: Run) -> str:

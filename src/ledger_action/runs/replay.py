@@ -6,6 +6,7 @@ from typing import Any
 from ledger_action.errors import Problem, Refused
 from ledger_action.records.drafts import Draft
 from ledger_action.records.schema import Record
+from ledger_action.runs.attempts import named_attempt
 from ledger_action.runs.chain import Run
 from ledger_action.runs.filling import note_of, routing_of
 from ledger_action.runs.origin import Origin, origin_of, parse_event_id
@@ -29,7 +30,7 @@ def earlier_record(draft: Draft, run: Run, origin: Origin, taken: Container[str]
             and origin.reruns(writer)
             and origin.step == writer.step
             and record["record_id"] not in taken
-            and _for_current_attempt(run, record, writer)
+            and (named_attempt(draft) or _for_current_attempt(run, record, writer))
         ):
             return record
     return None

@@ -1,12 +1,12 @@
 """How an attempt ends: what each report, lookup and verdict adds to the run. `None` adds nothing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ledger_action.errors import NeedsRecovery, Refused, quoted
 from ledger_action.records.drafts import EXTERNAL_IDS, Draft
+from ledger_action.runs.attempts import wrong_attempt
 from ledger_action.runs.chain import Attempt, Run
-from ledger_action.runs.claims import owner_of
-from ledger_action.runs.filling import wrong_attempt
+from ledger_action.runs.claims import has_retry_granted, owner_of
 from ledger_action.runs.lifecycle import Reserved
 from ledger_action.runs.origin import Origin
 
@@ -43,13 +43,16 @@ Report = Submitted | NotSubmitted | Ambiguous
 
 
 def intent(draft: Draft, run: Run, *, final: bool) -> Draft:
+    """The record of a claim. It always opens an attempt, whose first record names the owner."""
+    if run.records:  # a later caller has another revision, and that must not stop a retry
+        draft = replace(draft, fields={name: v for name, v in draft.fields.items() if name != "work_unit"})
+    if last := run.attempt:
+        draft = draft.with_fields(attempt={"attempt_number": last.attempt_number + 1})
+        if run.last_event(last, Reserved.NOT_FOUND) and not draft.given("attempt", "reason"):
+            draft = draft.with_fields(attempt={"reason": "recovery"})
     event_type = Reserved.CLAIMED_FINAL if final else Reserved.CLAIMED
-    attempt: dict[str, object] = {"attempt_number": run.attempt.attempt_number + 1} if run.attempt else {}
-    if run.attempt and run.last_event(run.attempt, Reserved.NOT_FOUND):
-        attempt["reason"] = "recovery"
     return draft.with_fields(
         event={"state": "dispatched", "event_type": event_type.value},
-        attempt=attempt | (draft.given("attempt") or {}),
         provider={"submission_state": "not_submitted"},
     )
 
@@ -63,15 +66,14 @@ def last_attempt(run: Run, number: int) -> Attempt:
 def confirmation(run: Run, number: int, report: Report, reporter: Origin) -> Draft | None:
     if isinstance(report, Submitted):
         return submitted(run, number, report)
-    attempt = last_attempt(run, number)
+    attempt, owner = last_attempt(run, number), owner_of(run)
+    is_owner = owner is not None and reporter.is_same_job(owner)
+    if isinstance(report, Ambiguous) and is_owner and _closed_behind_its_owner(run, attempt):
+        return _reopened(run, _ambiguous(number, Reserved.INTERRUPTED.value, report))
     if not attempt.unconfirmed:  # a later, vaguer word never undoes an earlier one
         return None
-    owner = owner_of(run)
-    is_owner = owner is not None and reporter.is_same_job(owner)
     if isinstance(report, Ambiguous):
-        event_type = Reserved.INTERRUPTED.value if is_owner else "dispatch.ambiguous"
-        failure = {"code": "submission.unconfirmed", "classification": "recovery_required", "retryable": True}
-        return _about(number, event_type, "ambiguous", ids=report.ids).with_fields(failure=failure)
+        return _ambiguous(number, Reserved.INTERRUPTED.value if is_owner else "dispatch.ambiguous", report)
     if not is_owner:  # that a twin did nothing says nothing about the owner
         raise Refused(
             "not_owner",
@@ -84,34 +86,28 @@ def confirmation(run: Run, number: int, report: Report, reporter: Origin) -> Dra
 def submitted(run: Run, number: int, ids: Submitted) -> Draft | None:
     """Proof of the effect is taken however late it comes, as long as its attempt is still the last."""
     if run.attempt and number < run.attempt.attempt_number:
-        earlier = next((attempt for attempt in run.attempts if attempt.attempt_number == number), None)
-        if earlier and _already_says(earlier, ids):
-            return None
-        raise NeedsRecovery(
-            "attempt_superseded",
-            f"Attempt {number} was submitted ({_names(ids)}), but attempt {run.attempt.attempt_number} has"
-            f" begun since ({_names(ids_of(run.attempt))}). The effect may exist twice: check the provider.",
-        )
-    attempt = last_attempt(run, number)
-    if _already_says(attempt, ids):
+        _refuse_a_second_effect(run, run.attempt, number, ids)
         return None
-    event_type = Reserved.COMPLETED.value if run.last_event(attempt, Reserved.CLAIMED_FINAL) else None
-    # A failure noted while the submission was unknown was a guess, which this overturns.
-    reopens = run.state in ("admitted", "attempt_failed") and attempt.submission_state != "submitted"
-    draft = _about(number, event_type or "dispatch.submitted", "submitted", ids=ids)
-    return draft.with_fields(event={"state": "dispatched"}) if reopens else draft
+    attempt = last_attempt(run, number)
+    completes = run.last_event(attempt, Reserved.CLAIMED_FINAL) is not None
+    if _already_says(attempt, ids) and (not completes or run.last_event(attempt, Reserved.COMPLETED)):
+        return None
+    draft = _about(number, Reserved.COMPLETED.value if completes else "dispatch.submitted", "submitted", ids)
+    return draft if attempt.submission_state == "submitted" else _reopened(run, draft)
 
 
 def not_found(run: Run, number: int) -> Draft:
     return _closed(run, number, Reserved.NOT_FOUND.value, "submission.not_found", retryable=True)
 
 
-def retry_granted(run: Run, number: int) -> Draft:
+def retry_granted(run: Run, number: int) -> Draft | None:
     if last_attempt(run, number).unsettled:
         raise Refused(
             "attempt_unsettled",
             f"Attempt {number} may have been submitted. Resolve it as submitted or not-submitted first.",
         )
+    if has_retry_granted(run):
+        return None
     return Draft(
         {
             "event": {"state": "attempt_failed", "event_type": Reserved.RETRY_GRANTED.value},
@@ -127,9 +123,10 @@ def cancelled(run: Run) -> Draft | None:
     return Draft({"event": {"state": "cancelled"}, "failure": {"code": "operator.cancelled"}})
 
 
-def first_word(run: Run, ids: Submitted | None, verdict: str) -> Draft:
-    """A verdict on a run whose writer died before it recorded any attempt."""
-    if verdict == "retry" or run.state not in (None, "admitted", "dispatched"):
+def first_word(run: Run, ids: Submitted | None) -> Draft:
+    """A verdict on a run whose writer died before it recorded any attempt. No `ids`: not submitted."""
+    # An admitted run is claimable as it is, and closing an attempt would take it past a human gate.
+    if run.state not in (None, "dispatched") and not (run.state == "admitted" and ids):
         raise wrong_attempt(1, 0)
     draft = _about(1, "dispatch.submitted", "submitted", ids) if ids else not_found(run, 1)
     return draft.with_fields(event={"state": "dispatched"})
@@ -137,6 +134,38 @@ def first_word(run: Run, ids: Submitted | None, verdict: str) -> Draft:
 
 def ids_of(attempt: Attempt) -> Submitted:
     return Submitted(attempt.external_run_id, attempt.external_session_id, attempt.external_job_id)
+
+
+def _refuse_a_second_effect(run: Run, last: Attempt, number: int, ids: Submitted) -> None:
+    """News of an earlier attempt is harmless only if the run already accounts for that very effect."""
+    for attempt in run.attempts:
+        if _already_says(attempt, ids) and (attempt.attempt_number == number or ids.given()):
+            return
+    raise NeedsRecovery(
+        "attempt_superseded",
+        f"Attempt {number} was submitted ({_names(ids)}), but attempt {last.attempt_number} has"
+        f" begun since ({_names(ids_of(last))}). The effect may exist twice: check the provider.",
+    )
+
+
+def _closed_behind_its_owner(run: Run, attempt: Attempt) -> bool:
+    """Was it closed as not found, on the belief that an owner who had yet to report was gone?"""
+    return (
+        attempt.submission_state == "definite_failure"
+        and run.last_event(attempt, Reserved.NOT_FOUND) is not None
+        and run.last_event(attempt, Reserved.INTERRUPTED) is None
+    )
+
+
+def _reopened(run: Run, draft: Draft) -> Draft:
+    """A failure noted while the submission was unknown was a guess, which `draft` overturns."""
+    overturns = run.state in ("admitted", "attempt_failed")
+    return draft.with_fields(event={"state": "dispatched"}) if overturns else draft
+
+
+def _ambiguous(number: int, event_type: str, report: Ambiguous) -> Draft:
+    failure = {"code": "submission.unconfirmed", "classification": "recovery_required", "retryable": True}
+    return _about(number, event_type, "ambiguous", report.ids).with_fields(failure=failure)
 
 
 def _already_says(attempt: Attempt, ids: Submitted) -> bool:
