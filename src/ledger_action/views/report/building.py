@@ -1,0 +1,80 @@
+"""Fetch the ledger once, audit that commit, and show that same commit."""
+
+import logging
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from ledger_action.errors import Refused
+from ledger_action.ledger.audit.copy import Copy, copy_of
+from ledger_action.ledger.audit.findings import MAX_PROBLEMS
+from ledger_action.ledger.audit.verifying import verify_copy
+from ledger_action.ledger.reconciling import Owners
+from ledger_action.ledger.scanning import Progress, runs_in
+from ledger_action.ledger.session import Address, Session
+from ledger_action.ledger.state import want_for
+from ledger_action.runs import layout
+from ledger_action.runs.chain import Run
+from ledger_action.runs.claims import Policy
+from ledger_action.runs.status import Links, Status, status_of
+from ledger_action.views.page import counted
+from ledger_action.views.report.folder import INDEX, writing_to
+from ledger_action.views.report.result import Report
+from ledger_action.views.report.site import Site, Source
+
+log = logging.getLogger("ledger_action")
+
+_AUDITS_SHARE = 0.3  # of the time, roughly
+
+
+def build(session: Session, out: Path, progress: Progress | None) -> Report:
+    with writing_to(out) as folder, copy_of(session, history=True) as copy:
+        audit = verify_copy(session, copy, _part_of(progress, 0, _AUDITS_SHARE))
+        source = _source(session, copy, audit.ok)
+        site, owners = Site(folder, source), Owners(session)
+        if copy and len(audit.problems) < MAX_PROBLEMS:  # where the audit gave up, the files may be endless
+            files = copy.git.contents(copy.git.tree(copy.head))
+            for run in runs_in(files, _part_of(progress, _AUDITS_SHARE, 1)):
+                site.add(run, _status(session, owners, run, source.links))
+        site.finish(audit)
+    if not audit.ok:
+        log.warning("The ledger has %s. Run verify to see more.", counted(len(audit.problems), "problem"))
+    standings = site.figures.standings
+    return Report(str(out / INDEX), audit.head, source.verified, standings.total(), standings["attention"])
+
+
+def _part_of(progress: Progress | None, start: float, end: float) -> Progress | None:
+    return (lambda share: progress(start + share * (end - start))) if progress else None
+
+
+def _source(session: Session, copy: Copy | None, ok: bool) -> Source:
+    snapshot = session.branch.transact(want_for([], []), lambda _: None).snapshot
+    repository = snapshot.repository or session.repo
+    with suppress(Refused):  # a damaged marker is the audit's to report
+        repository = repository or layout.read_marker(dict(snapshot.folder(layout.META))).repository
+    commit, evidence = (copy.head, copy.evidence_head) if copy else (None, None)
+    return Source(
+        repository=repository or "Local repository",
+        branch=session.branch_name,
+        links=replace(session.links(snapshot), commit=commit, evidence_commit=evidence),
+        verified=ok and copy is not None,
+        built_at=session.runtime.now(),
+    )
+
+
+def _status(session: Session, owners: Owners, run: Run, links: Links) -> Status:
+    """As `recover` sees it: an attempt that its owner can no longer confirm needs attention."""
+    situation = session.situation(run, links, Policy())
+    status = status_of(situation, links)
+    abandoned = run.attempt and run.attempt.unsettled and not run.problem and owners.gone_since(run)
+    if abandoned and (status.attention or not _has_moved(session, run)):
+        return status_of(replace(situation, owner_gone=True), links)
+    return status
+
+
+def _has_moved(session: Session, run: Run) -> bool:
+    """An owner that has ended may have confirmed first, but after our fetch."""
+    try:
+        return len(session.read_run(Address(run_id=run.run_id)).value.records) > len(run.records)
+    except Refused:  # a fork's copy, or a damaged marker: nothing can have been added
+        return False
