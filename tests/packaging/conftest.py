@@ -13,7 +13,7 @@ from tests.act.export import PYTHON, export_action, runner_path
 from tests.act.tools import require
 
 REPORTER = """\
-import json, os, signal, sys
+import json, os, signal, sys, time
 
 def main():
     import rfc8785
@@ -23,7 +23,7 @@ def main():
     if "WAIT" in os.environ:
         signal.signal(signal.SIGINT, lambda *_: sys.exit(3))
         print("waiting")
-        signal.pause()
+        time.sleep(30)
 """
 
 
