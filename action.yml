@@ -5,7 +5,7 @@ branding: {icon: book, color: gray-dark}
 
 inputs:
   command:
-    description: "One of append, validate, claim, confirm, once, status, log, list, evidence, recover, resolve, widen. Default: append."
+    description: "One of append, validate, claim, confirm, once, status, log, list, evidence, recover, resolve, verify, report, widen. Default: append."
   token:
     description: "The token for GitHub's API."
     default: ${{ github.token }}
@@ -63,14 +63,16 @@ inputs:
     description: "Treat the documents as untrusted drafts, whose keys must start so. (append) Only runs whose key starts so. (list, recover)"
   allowed-states:
     description: "Treat the documents as untrusted drafts, in only these states. (append)"
+  comment:
+    description: "The issue or pull request to keep a status comment on. (append, claim, confirm, once, status, log, resolve) An issue on which to show the runs that need attention. (recover)"
   repository:
-    description: "The repository that holds the state. Default: this one. (append, claim, confirm, once, status, log, list, evidence, recover, resolve, widen)"
+    description: "The repository that holds the state. Default: this one. (append, claim, confirm, once, status, log, list, evidence, recover, resolve, verify, report, widen)"
   local:
-    description: "Use a Git repository on disk. The first write creates it. (append, claim, confirm, once, status, log, list, evidence, recover, resolve, widen)"
+    description: "Use a Git repository on disk. The first write creates it. (append, claim, confirm, once, status, log, list, evidence, recover, resolve, verify, report, widen)"
   timeout:
-    description: "How long to retry each read or write. Default: 10m. (append, claim, confirm, once, status, log, list, evidence, recover, resolve, widen)"
+    description: "How long to retry each read or write. Default: 10m. (append, claim, confirm, once, status, log, list, evidence, recover, resolve, verify, report, widen)"
   branch:
-    description: "The ledger's branch. Default: idkmesh-ledger. (append, claim, confirm, once, status, log, list, evidence, recover, resolve, widen)"
+    description: "The ledger's branch. Default: idkmesh-ledger. (append, claim, confirm, once, status, log, list, evidence, recover, resolve, verify, report, widen)"
   recreate:
     description: "Start afresh although the branch was deleted. (append, claim, once, widen)"
   lookup:
@@ -112,13 +114,17 @@ inputs:
   owner-gone:
     description: "Vouch that the attempt's owner has stopped. (recover, resolve)"
   checkpoint:
-    description: "A file that lets the next scan read only what changed. (recover)"
+    description: "A file that lets the next scan read only what changed. (recover) A file that keeps the last head that passed, as since. (verify)"
   stalled-after:
     description: "When an idle run is stalled. Default: 24h. (recover)"
   as:
     description: "The verdict: submitted, not-submitted, retry or cancel. (resolve)"
   reason:
     description: "Why. It is recorded with your name. (resolve)"
+  since:
+    description: "An earlier head, which must still be an ancestor. (verify)"
+  out:
+    description: "The directory to build the report in. (report)"
   yes:
     description: "Confirm a change that cannot be undone. (widen)"
 
@@ -127,10 +133,10 @@ outputs:
     description: Set by append, claim, once.
     value: ${{ steps.ledger.outputs.outcome }}
   commit:
-    description: Set by append, claim, confirm, once, status, list, recover, resolve, widen.
+    description: Set by append, claim, confirm, once, status, list, recover, resolve, report, widen.
     value: ${{ steps.ledger.outputs.commit }}
   records:
-    description: Set by append, validate, log.
+    description: Set by append, validate, log, verify.
     value: ${{ steps.ledger.outputs.records }}
   run-id:
     description: Set by append, claim, confirm, once, status, resolve.
@@ -145,8 +151,14 @@ outputs:
     description: Set by append, confirm, status, resolve.
     value: ${{ steps.ledger.outputs.state }}
   url:
-    description: Set by append, claim, confirm, once, status, evidence, resolve.
+    description: Set by append, claim, confirm, once, status, evidence, resolve, verify.
     value: ${{ steps.ledger.outputs.url }}
+  comment-url:
+    description: Set by append, claim, confirm, once, status, resolve.
+    value: ${{ steps.ledger.outputs.comment-url }}
+  comment-error:
+    description: Set by append, claim, confirm, once, status, recover, resolve.
+    value: ${{ steps.ledger.outputs.comment-error }}
   valid:
     description: Set by validate.
     value: ${{ steps.ledger.outputs.valid }}
@@ -241,10 +253,10 @@ outputs:
     description: Set by confirm, status, resolve.
     value: ${{ steps.ledger.outputs.owner-url }}
   runs:
-    description: Set by list, recover.
+    description: Set by list, recover, verify.
     value: ${{ steps.ledger.outputs.runs }}
   count:
-    description: Set by list, recover.
+    description: Set by list, recover, report.
     value: ${{ steps.ledger.outputs.count }}
   matrix:
     description: Set by list, recover.
@@ -270,6 +282,42 @@ outputs:
   advice:
     description: Set by recover.
     value: ${{ steps.ledger.outputs.advice }}
+  commented:
+    description: Set by recover.
+    value: ${{ steps.ledger.outputs.commented }}
+  ok:
+    description: Set by verify.
+    value: ${{ steps.ledger.outputs.ok }}
+  head:
+    description: Set by verify.
+    value: ${{ steps.ledger.outputs.head }}
+  since:
+    description: Set by verify.
+    value: ${{ steps.ledger.outputs.since }}
+  commits:
+    description: Set by verify.
+    value: ${{ steps.ledger.outputs.commits }}
+  checked:
+    description: Set by verify.
+    value: ${{ steps.ledger.outputs.checked }}
+  not-checked:
+    description: Set by verify.
+    value: ${{ steps.ledger.outputs.not-checked }}
+  problems:
+    description: Set by verify.
+    value: ${{ steps.ledger.outputs.problems }}
+  notes:
+    description: Set by verify.
+    value: ${{ steps.ledger.outputs.notes }}
+  path:
+    description: Set by report.
+    value: ${{ steps.ledger.outputs.path }}
+  verified:
+    description: Set by report.
+    value: ${{ steps.ledger.outputs.verified }}
+  needs-attention:
+    description: Set by report.
+    value: ${{ steps.ledger.outputs.needs-attention }}
   widened:
     description: Set by widen.
     value: ${{ steps.ledger.outputs.widened }}
@@ -320,6 +368,7 @@ runs:
         LEDGER_INPUT_ATTACH: ${{ inputs.attach }}
         LEDGER_INPUT_KEY_PREFIX: ${{ inputs.key-prefix }}
         LEDGER_INPUT_ALLOWED_STATES: ${{ inputs.allowed-states }}
+        LEDGER_INPUT_COMMENT: ${{ inputs.comment }}
         LEDGER_INPUT_REPOSITORY: ${{ inputs.repository }}
         LEDGER_INPUT_LOCAL: ${{ inputs.local }}
         LEDGER_INPUT_TIMEOUT: ${{ inputs.timeout }}
@@ -348,4 +397,6 @@ runs:
         LEDGER_INPUT_STALLED_AFTER: ${{ inputs.stalled-after }}
         LEDGER_INPUT_AS: ${{ inputs.as }}
         LEDGER_INPUT_REASON: ${{ inputs.reason }}
+        LEDGER_INPUT_SINCE: ${{ inputs.since }}
+        LEDGER_INPUT_OUT: ${{ inputs.out }}
         LEDGER_INPUT_YES: ${{ inputs.yes }}

@@ -80,8 +80,15 @@ def redact(text: str) -> str:
     """Return `text` with every credential replaced by `***`."""
     if not suspect(text):
         return text
-    for token in _in_use:
+    for token in sorted(_in_use, key=len, reverse=True):  # one may be part of another
         text = text.replace(token, "***")
     for shape in _SHAPES:
         text = re.sub(shape.pattern, "***", text)
     return text
+
+
+def loose_pattern() -> str:
+    """A pattern for a fast engine with no lookaround. Text that it does not match holds no credential."""
+    shapes = (re.sub(r"\(\?<?[!=][^)]*\)", "", shape.pattern) for shape in _SHAPES)
+    tokens = (re.sub(r"[^A-Za-z0-9_]", ".{1,2}", token) for token in _in_use)  # JSON may have escaped it
+    return "|".join((*shapes, *tokens))

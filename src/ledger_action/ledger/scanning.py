@@ -51,7 +51,7 @@ def runs_in(files: Files, progress: Progress | None = None) -> Iterator[Run]:
     """Fold a branch's files, given in order of path. Files that belong to no run are passed over."""
     admissions: dict[str, layout.Admission] = {}
     seen: set[str] = set()
-    for folder, group in groupby(files, key=lambda file: file[0].path.rpartition("/")[0]):
+    for folder, group in by_folder(files):
         if layout.RUN_FOLDER.fullmatch(folder):
             run = load_run(
                 folder,
@@ -62,7 +62,7 @@ def runs_in(files: Files, progress: Progress | None = None) -> Iterator[Run]:
             if admission := admissions.pop(hashed, None):
                 run.admission, run.run_id = admission, admission.run_id
             if progress:
-                progress(int(hashed[:4], 16) / 0xFFFF)  # hashes are spread evenly, and come in order
+                progress(share_done(folder))
             yield run
             continue
         for entry, content in group:
@@ -75,6 +75,15 @@ def runs_in(files: Files, progress: Progress | None = None) -> Iterator[Run]:
     for hashed, admission in admissions.items():
         if hashed not in seen:
             yield Run(admission.run_id, layout.run_folder(admission.run_id, wide=False), admission)
+
+
+def by_folder(files: Files) -> Iterator[tuple[str, Files]]:
+    return groupby(files, key=lambda file: file[0].path.rpartition("/")[0])
+
+
+def share_done(run_folder: str) -> float:
+    """Hashes are spread evenly, and come in order."""
+    return int(layout.hash_in(run_folder)[:4], 16) / 0xFFFF
 
 
 def _regular(entry: Entry, content: bytes | None) -> bytes:

@@ -3,7 +3,7 @@
 The same fold judges a record that we are about to write and one that we have read.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from ledger_action.errors import NotYet, Problem, Refused
@@ -99,9 +99,56 @@ class Run:
 
     def add(self, record: Record, record_digest: str) -> None:
         """Extend the chain with a valid record, or raise `Refused` and change nothing."""
-        self._check_link(record)
-        if self.records:
-            self._check_step(self.records[-1], record)
+        previous = self.digests[-1] if self.digests else None
+        for refusal in self.objections(record, len(self.records) + 1, previous):
+            raise refusal
+        self.take(record, record_digest)
+
+    def objections(self, record: Record, expected: int, previous: str | None) -> Iterator[Refused]:
+        """Every chain rule that `record` breaks, as number `expected` after the digest `previous`."""
+        sequence, event = record["ledger_sequence"], record["event"]
+        if record["record_id"] in self.by_record_id:
+            message = "is already in this run, with other content; a record is never edited"
+            yield Refused.because(Problem("duplicate_record_id", message, "/record_id"))
+        if sequence != expected:
+            problem = Problem("sequence_gap", f"is {sequence}, but {expected} comes next", "/ledger_sequence")
+            yield (NotYet if sequence > expected else Refused).because(problem)
+        elif previous and record["previous_record_digest"] != previous:
+            message = f"must be {previous}, the digest of record {expected - 1}"
+            yield Refused.because(Problem("previous_digest_mismatch", message, "/previous_record_digest"))
+        if event["event_id"] in self.by_event_id:
+            message = "is already in this run, with other content"
+            yield Refused.because(Problem("duplicate_event_id", message, "/event/event_id"))
+        if not self.records:
+            return
+
+        last = self.records[-1]
+        for name in _IDENTITY:
+            if record[name] != last[name]:
+                message = "must stay as it is in the run's first record"
+                yield Refused.because(Problem("chain_identity_changed", message, f"/{name}"))
+        old, new = last["event"]["state"], event["state"]
+        # Across a hole in the chain, the move cannot be judged.
+        if new != old and new not in LIFECYCLE[old].moves_to and sequence == last["ledger_sequence"] + 1:
+            allowed = " or ".join(LIFECYCLE[old].moves_to) or "no other state"
+            message = f"a run that is {old} may move to {allowed}, not to {new}"
+            kind = NotYet if new in reachable_from(old) else Refused
+            yield kind.because(Problem("illegal_transition", message, "/event/state"))
+        if last["human_decision"]["record"] and record["human_decision"] != last["human_decision"]:
+            message = "was recorded, and must be repeated unchanged"
+            yield Refused.because(Problem("human_decision_changed", message, "/human_decision"))
+
+        if self.attempts and (given := record["attempt"]):
+            number, known = given["attempt_number"], self._by_attempt_id.get(given["attempt_id"])
+            if known and (known.attempt_number != number or known.connector_id != given["connector_id"]):
+                message = "keeps its number and connector; another connector needs a new attempt"
+                yield Refused.because(Problem("attempt_identity_changed", message, "/attempt"))
+            if number < self.attempts[-1].attempt_number:
+                message = f"is {number}, but the run is at attempt {self.attempts[-1].attempt_number}"
+                yield Refused.because(Problem("attempt_number_regressed", message, "/attempt/attempt_number"))
+
+    def take(self, record: Record, record_digest: str) -> None:
+        """Fold a record in, unjudged. Only an audit, which goes on past a fault, has a use for that."""
         attempt = self._note_attempt(record) if record["attempt"] else None
         if given := record["failure"]:
             attempt_id = attempt.attempt_id if attempt else None
@@ -113,47 +160,9 @@ class Run:
         self.digests.append(record_digest)
         self.by_record_id[record["record_id"]] = self.by_event_id[record["event"]["event_id"]] = record
 
-    def _check_link(self, record: Record) -> None:
-        sequence, expected = record["ledger_sequence"], len(self.records) + 1
-        if record["record_id"] in self.by_record_id:
-            message = "is already in this run, with other content; a record is never edited"
-            raise Refused.because(Problem("duplicate_record_id", message, "/record_id"))
-        if sequence != expected:
-            problem = Problem("sequence_gap", f"is {sequence}, but {expected} comes next", "/ledger_sequence")
-            raise (NotYet if sequence > expected else Refused).because(problem)
-        if self.digests and record["previous_record_digest"] != self.digests[-1]:
-            message = f"must be {self.digests[-1]}, the digest of record {expected - 1}"
-            raise Refused.because(Problem("previous_digest_mismatch", message, "/previous_record_digest"))
-        if record["event"]["event_id"] in self.by_event_id:
-            message = "is already in this run, with other content"
-            raise Refused.because(Problem("duplicate_event_id", message, "/event/event_id"))
-
-    @staticmethod
-    def _check_step(last: Record, record: Record) -> None:
-        for name in _IDENTITY:
-            if record[name] != last[name]:
-                message = "must stay as it is in the run's first record"
-                raise Refused.because(Problem("chain_identity_changed", message, f"/{name}"))
-        old, new = last["event"]["state"], record["event"]["state"]
-        if new != old and new not in LIFECYCLE[old].moves_to:
-            allowed = " or ".join(LIFECYCLE[old].moves_to) or "no other state"
-            message = f"a run that is {old} may move to {allowed}, not to {new}"
-            kind = NotYet if new in reachable_from(old) else Refused
-            raise kind.because(Problem("illegal_transition", message, "/event/state"))
-        if last["human_decision"]["record"] and record["human_decision"] != last["human_decision"]:
-            message = "was recorded, and must be repeated unchanged"
-            raise Refused.because(Problem("human_decision_changed", message, "/human_decision"))
-
     def _note_attempt(self, record: Record) -> Attempt:
         given, sequence = record["attempt"], record["ledger_sequence"]
-        number = given["attempt_number"]
         attempt = self._by_attempt_id.get(given["attempt_id"])
-        if attempt and (attempt.attempt_number != number or attempt.connector_id != given["connector_id"]):
-            message = "keeps its number and connector; another connector needs a new attempt"
-            raise Refused.because(Problem("attempt_identity_changed", message, "/attempt"))
-        if self.attempts and number < self.attempts[-1].attempt_number:
-            message = f"is {number}, but the run is at attempt {self.attempts[-1].attempt_number}"
-            raise Refused.because(Problem("attempt_number_regressed", message, "/attempt/attempt_number"))
         if attempt is None:
             attempt = Attempt(**given, first_sequence=sequence, last_sequence=sequence, dispatch_key="")
             self._by_attempt_id[attempt.attempt_id] = attempt
@@ -168,22 +177,30 @@ class Run:
         return attempt
 
 
+def misplacement(record: Record, folder: str, name: str, owner: str | None) -> Problem | None:
+    """Why a record does not belong in this file. `owner` is the folder's run id, once that is known."""
+    run_id = record["run_id"]
+    if run_id != owner and layout.run_folder(run_id, wide=layout.is_wide(folder)) != folder:
+        return Problem("misplaced_record", "belongs to another run", "/run_id")
+    if name != layout.record_name(record["ledger_sequence"]):
+        return Problem("misplaced_record", "differs from the file's name", "/ledger_sequence")
+    return None
+
+
 def load_run(folder: str, files: Iterable[tuple[str, bytes]], run_id: str | None = None) -> Run:
     """Fold the files of a run's folder, given as (name, content) in order of name.
 
     This never raises: a run that breaks a rule gets a `problem`, and the other runs stay usable.
     """
     run = Run(run_id or folder, folder)
-    for sequence, (name, content) in enumerate(files, 1):
+    for name, content in files:
         try:
             record = load_record(content)
-            if sequence == 1:
-                if layout.run_folder(record["run_id"], wide=layout.is_wide(folder)) != folder:
-                    raise Refused.because(Problem("misplaced_record", "belongs to another run", "/run_id"))
+            # Past the first record, another run id is the chain's to refuse.
+            if problem := misplacement(record, folder, name, record["run_id"] if run.records else None):
+                raise Refused.because(problem)
+            if not run.records:
                 run.run_id = record["run_id"]
-            if name != layout.record_name(record["ledger_sequence"]):
-                message = "differs from the file's name"
-                raise Refused.because(Problem("misplaced_record", message, "/ledger_sequence"))
             run.add(record, digest(content[:-1]))
         except Refused as refusal:
             found = refusal.problems[0]

@@ -3,9 +3,10 @@
 import os
 import subprocess
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -23,15 +24,26 @@ _CALLERS_REPOSITORY = (
     "GIT_INDEX_FILE",
     "GIT_OBJECT_DIRECTORY",
     "GIT_NAMESPACE",
-    "GIT_GRAFT_FILE",
 )
 _FIXED = {
     "GIT_TERMINAL_PROMPT": "0",
+    "GIT_GRAFT_FILE": "",
     "GIT_NO_REPLACE_OBJECTS": "1",
     "GIT_LITERAL_PATHSPECS": "1",
     "LC_ALL": "C",
 }
+_SETTINGS = (
+    f"core.hooksPath={os.devnull}",
+    "core.fsync=committed",
+    "core.filesRefLockTimeout=2000",
+    # Left alone, Git keeps all of a pack mapped, and its memory grows with the ledger.
+    "core.packedGitWindowSize=16m",
+    "core.packedGitLimit=96m",
+    "core.deltaBaseCacheLimit=32m",
+)
+_BLOB_TYPES = (0o10, 0o12)  # a file or a symbolic link
 _PATHS_PER_CALL = 200
+_BLOBS_PER_CALL = 5000
 
 
 class GitError(Refused):
@@ -47,7 +59,7 @@ class Entry(NamedTuple):
 
     @property
     def is_blob(self) -> bool:
-        return self.mode >> 12 in (0o10, 0o12)  # a file or a symbolic link
+        return self.mode >> 12 in _BLOB_TYPES
 
 
 class GitRepository:
@@ -68,11 +80,13 @@ class GitRepository:
         return self.run(*arguments).decode(errors="replace").strip()
 
     @contextmanager
-    def stream(self, *arguments: str, stdin: IO[bytes] | None = None) -> Iterator[IO[bytes]]:
+    def stream(
+        self, *arguments: str, stdin: IO[bytes] | None = None, env: Mapping[str, str] | None = None
+    ) -> Iterator[IO[bytes]]:
         """The output of a command as it comes. Read it to the end, or leave by an exception."""
         with (
             tempfile.TemporaryFile() as said,
-            self._start(arguments, stdin or subprocess.DEVNULL, said) as git,
+            self._start(arguments, stdin or subprocess.DEVNULL, said, env) as git,
         ):
             assert git.stdout
             try:
@@ -84,6 +98,29 @@ class GitRepository:
             if git.wait():
                 said.seek(0)
                 raise GitError(arguments[0], said.read())
+
+    @contextmanager
+    def meanwhile(
+        self, *arguments: str, stdin: IO[bytes] | None = None, env: Mapping[str, str] | None = None
+    ) -> Iterator[Callable[[], IO[bytes]]]:
+        """Start a command while we do other work. Calling the result waits for it, and gives its output."""
+        with (
+            tempfile.TemporaryFile() as said,
+            tempfile.TemporaryFile() as output,
+            self._start(arguments, stdin or subprocess.DEVNULL, said, env, output) as git,
+        ):
+
+            def finished() -> IO[bytes]:
+                if git.wait():
+                    said.seek(0)
+                    raise GitError(arguments[0], said.read())
+                output.seek(0)
+                return output
+
+            try:
+                yield finished
+            finally:
+                git.kill()
 
     def head(self, branch: str) -> str | None:
         """In a clone, a branch that was never checked out is there only as the remote's."""
@@ -108,20 +145,17 @@ class GitRepository:
     def contents(self, entries: Iterable[Entry]) -> Iterator[tuple[Entry, bytes | None]]:
         """Each entry with its content: None if that is not a blob, is missing or is too large.
 
-        The entries wait in files, so Git runs ahead on another core and memory stays flat.
+        Git inflates on another core, a portion at a time, so memory stays flat.
         """
-        with tempfile.TemporaryFile() as wanted, tempfile.TemporaryFile() as waiting:
-            for entry in entries:
-                waiting.write(
-                    f"{entry.mode:o} - {entry.oid}\t{entry.path}\0".encode(errors="surrogateescape")
-                )
-                if entry.is_blob:
-                    wanted.write(f"{entry.oid}\n".encode())
-            wanted.seek(0)
-            waiting.seek(0)
-            with self.stream("cat-file", "--batch=%(objectsize)", "--buffer", stdin=wanted) as blobs:
-                for entry in map(_entry, split_at_nul(waiting)):
-                    yield entry, _next_blob(blobs) if entry.is_blob else None
+        entries = iter(entries)
+        while portion := list(islice(entries, _BLOBS_PER_CALL)):
+            wanted = "".join([f"{oid}\n" for _, mode, oid in portion if mode >> 12 in _BLOB_TYPES])
+            with (
+                as_input(wanted.encode()) as stdin,
+                self.stream("cat-file", "--batch=%(objectsize)", "--buffer", stdin=stdin) as blobs,
+            ):
+                for entry in portion:
+                    yield entry, _next_blob(blobs) if entry.mode >> 12 in _BLOB_TYPES else None
 
     def _start(
         self,
@@ -129,20 +163,16 @@ class GitRepository:
         stdin: int | IO[bytes],
         stderr: int | IO[bytes],
         env: Mapping[str, str] | None = None,
+        stdout: int | IO[bytes] = subprocess.PIPE,
     ) -> "subprocess.Popen[bytes]":
         inherited = {k: v for k, v in without_tokens(os.environ).items() if k not in _CALLERS_REPOSITORY}
-        settings = (f"core.hooksPath={os.devnull}", "core.fsync=committed", "core.filesRefLockTimeout=2000")
-        command = [
-            "git",
-            f"--git-dir={self.directory}",
-            *(f for s in settings for f in ("-c", s)),
-            *arguments,
-        ]
+        settings = (part for setting in _SETTINGS for part in ("-c", setting))
+        command = ["git", f"--git-dir={self.directory}", *settings, *arguments]
         try:
             return subprocess.Popen(
                 command,
                 stdin=stdin,
-                stdout=subprocess.PIPE,
+                stdout=stdout,
                 stderr=stderr,
                 env={**inherited, **_FIXED, **(env or {})},
             )
@@ -150,6 +180,15 @@ class GitRepository:
             raise Refused(
                 "git_failed", f"Could not run git ({error.strerror}). Install Git 2.31 or later."
             ) from None
+
+
+@contextmanager
+def as_input(content: bytes) -> Iterator[IO[bytes]]:
+    """In a file, a command's input can be of any size without our having to feed it."""
+    with tempfile.TemporaryFile() as file:
+        file.write(content)
+        file.seek(0)
+        yield file
 
 
 def split_at_nul(stream: IO[bytes]) -> Iterator[bytes]:

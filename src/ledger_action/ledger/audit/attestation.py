@@ -1,0 +1,83 @@
+"""The part of `verify` that needs GitHub's word: signatures, force pushes and deletions."""
+
+from collections import Counter
+from datetime import datetime
+from functools import partial
+
+from ledger_action.errors import quoted
+from ledger_action.github import provenance, rules
+from ledger_action.github.client import GitHub
+from ledger_action.github.failures import Declined
+from ledger_action.ledger.audit.findings import Findings
+from ledger_action.ledger.audit.history import Lineage
+from ledger_action.ledger.session import Session
+from ledger_action.records.canonical import format_time
+
+SIGNATURES_WITHOUT_SINCE = 1000  # ten requests
+
+_NO_VERDICT = ("GPGVERIFY_UNAVAILABLE", "GPGVERIFY_ERROR", "OCSP_PENDING", "OCSP_ERROR")
+
+
+def check_activity(session: Session, github: GitHub, accepted: datetime | None, findings: Findings) -> None:
+    """What happened before `accepted` was there to see when the caller last vouched for the branch."""
+    try:
+        events = [
+            event
+            for kind in provenance.REWRITES
+            for event in session.branch.patiently(
+                partial(provenance.rewrites, github, session.branch_name, kind)
+            )
+        ]
+    except Declined as declined:
+        findings.not_checked.append(f"force pushes and deletions: GitHub said {quoted(declined.said, 200)}")
+        return
+    for event in events:
+        did = "force-pushed" if event.kind == "force_push" else "deleted"
+        message = f"{event.actor} {did} the branch at {format_time(event.at)}; its head was {event.before}."
+        if accepted and event.at < accepted:
+            findings.note("earlier_rewrite", "", message, event.before)
+        elif event.kind == "force_push":
+            findings.problem("force_push", "", message, event.before)
+        else:
+            findings.problem("branch_deleted", "", message, event.before)
+    findings.checked.append("activity: force pushes and deletions, as far back as GitHub's log goes")
+
+
+def check_signatures(session: Session, github: GitHub, head: str, line: Lineage, findings: Findings) -> None:
+    """GitHub tells of 100 commits a request, so a scheduled run asks only about those that are new."""
+    count = min(line.commits, SIGNATURES_WITHOUT_SINCE) if line.after_since is None else line.after_since
+    doubtful: dict[str, str] = {}
+    cursor = None
+    try:
+        for left in range(count, 0, -provenance.PAGE):
+            page, cursor = session.branch.patiently(
+                partial(provenance.signatures, github, head, left, cursor)
+            )
+            doubtful |= {commit: state for commit, state in page.items() if state != "VALID"}
+    except Declined as declined:
+        findings.not_checked.append(f"signatures: GitHub said {quoted(declined.said, 200)}")
+        return
+
+    for state, commits in Counter(state for state in doubtful.values() if state in _NO_VERDICT).items():
+        findings.not_checked.append(f"signatures of {commits:,} commits: GitHub said {state}")
+    unsigned = {commit: state for commit, state in doubtful.items() if state not in _NO_VERDICT}
+    demanded = bool(unsigned) and _demands_signatures(session, github, findings)
+    for commit, state in unsigned.items():
+        if demanded:
+            message = f"The branch demands signatures, and this commit's is {state}."
+            findings.problem("bad_signature", "", message, commit)
+        else:
+            findings.note("unsigned_commit", "", f"This commit's signature is {state}.", commit)
+    findings.checked.append(f"signatures: the newest {count:,} of {line.commits:,} commits")
+    if older := line.commits - count:
+        why = "pass an older commit as since" if line.after_since is None else "since vouches for them"
+        findings.not_checked.append(f"signatures of the oldest {older:,} commits: {why}")
+
+
+def _demands_signatures(session: Session, github: GitHub, findings: Findings) -> bool:
+    try:
+        in_force = session.branch.patiently(lambda: rules.rules_on(github, session.branch_name))
+    except Declined as declined:
+        findings.not_checked.append(f"whether signatures are demanded: GitHub said {quoted(declined.said)}")
+        return False
+    return any(rule.type == "required_signatures" for rule in in_force)

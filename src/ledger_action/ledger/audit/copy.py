@@ -1,0 +1,37 @@
+"""The ledger and its evidence on disk, whatever state they are in."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from ledger_action.ledger.scanning import mirror
+from ledger_action.ledger.session import Session
+from ledger_action.storage.branch import Tentative
+from ledger_action.storage.git import GitRepository
+from ledger_action.storage.store import Snapshot, Want
+
+
+@dataclass(frozen=True)
+class Copy:
+    git: GitRepository
+    head: str
+    evidence_head: str | None
+    repository: str | None  # its name today, if it is on GitHub
+
+
+@contextmanager
+def copy_of(session: Session, *, history: bool) -> Iterator[Copy | None]:
+    """None if there is no ledger. This does not read the marker, since a damaged one is a finding."""
+
+    def exists(snapshot: Snapshot) -> bool | Tentative[bool]:
+        return True if snapshot.head else Tentative(False)
+
+    seen = session.branch.transact(Want(), exists, fresh=True).snapshot
+    if seen.head is None:
+        yield None
+        return
+    evidence = session.evidence_branch.name
+    # A pattern may match nothing. And as evidence is written first, it must be looked at last.
+    with mirror(session, [session.branch_name, f"{evidence}*"], history=history) as git:
+        head = git.head(session.branch_name) or seen.head
+        yield Copy(git, head, git.head(evidence), seen.repository)

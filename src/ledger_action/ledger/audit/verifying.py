@@ -1,0 +1,171 @@
+"""`verify`: the files, the evidence, the history, and then what GitHub knows."""
+
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from datetime import datetime, timezone
+from pathlib import Path
+
+from ledger_action.errors import quoted
+from ledger_action.ledger.audit import attestation, history
+from ledger_action.ledger.audit import checkpoint as checkpoints
+from ledger_action.ledger.audit.checkpoint import Checkpoint
+from ledger_action.ledger.audit.contents import Contents
+from ledger_action.ledger.audit.copy import Copy, copy_of
+from ledger_action.ledger.audit.documents import check_evidence
+from ledger_action.ledger.audit.findings import MAX_PROBLEMS, Finding, Findings, Flooded, finding
+from ledger_action.ledger.audit.leaks import Screen
+from ledger_action.ledger.scanning import Progress
+from ledger_action.ledger.session import Session
+from ledger_action.storage.git import GitError
+
+
+@dataclass(frozen=True)
+class Verification:
+    """`ok` means no problem in what was `checked`. With no ledger, `head` is None."""
+
+    ok: bool
+    head: str | None
+    url: str | None
+    since: str | None
+    runs: int
+    records: int
+    commits: int
+    checked: list[str]
+    not_checked: list[str]
+    problems: list[Finding]
+    notes: list[Finding]
+
+
+def verify(
+    session: Session,
+    since: str | None = None,
+    *,
+    checkpoint: Path | None = None,
+    progress: Progress | None = None,
+) -> Verification:
+    """Findings are returned, not raised. `checkpoint` supplies `since`, and moves on only if all is well."""
+    began = session.runtime.now()
+    kept = checkpoints.load(checkpoint, session.branch_name) if checkpoint else None
+    if since is not None:
+        kept = Checkpoint(checkpoints.full_commit_id(since), began)
+    audit = _Audit(session, kept, progress)
+    with copy_of(session, history=True) as copy:
+        result = audit.run(copy)
+    if checkpoint and result.ok and result.head:
+        checkpoints.save(checkpoint, session.branch_name, Checkpoint(result.head, began))
+    return result
+
+
+def verify_copy(session: Session, copy: Copy | None, progress: Progress | None = None) -> Verification:
+    """For a caller that has fetched the ledger, and goes on to read that very commit."""
+    return _Audit(session, None, progress).run(copy)
+
+
+class _Audit:
+    def __init__(self, session: Session, kept: Checkpoint | None, progress: Progress | None) -> None:
+        self.session = session
+        self.kept = kept
+        self.since = kept.commit if kept else None
+        self.progress = progress
+        self.findings = Findings()
+        self.contents = Contents(self.findings, Screen())
+        self.commits = 0
+
+    def run(self, copy: Copy | None) -> Verification:
+        findings = self.findings
+        try:
+            self._existing(copy) if copy else self._missing()
+        except Flooded:
+            findings.not_checked.append(f"the rest: verify stopped after {MAX_PROBLEMS:,} problems")
+        except GitError as error:
+            message = f"The repository is damaged, or holds more than Git can read. {error.message}"
+            findings.problems.append(finding("unreadable_branch", "", message))
+            findings.not_checked.append("the rest: Git could not go on")
+        return Verification(
+            ok=not findings.problems,
+            head=copy.head if copy else None,
+            url=self.session.store.permalink(copy.head) if copy else None,
+            since=self.since,
+            runs=self.contents.runs,
+            records=self.contents.records,
+            commits=self.commits,
+            checked=findings.checked,
+            not_checked=findings.not_checked,
+            problems=_with_commits(findings.problems, copy) if copy else findings.problems,
+            notes=findings.notes,
+        )
+
+    def _missing(self) -> None:
+        session, findings, name = self.session, self.findings, quoted(self.session.branch_name)
+        if self.since:
+            message = f"There is no branch {name}, and once its head was {self.since}."
+            findings.problem("history_rewritten", "", message, self.since)
+        if session.github:
+            attestation.check_activity(session, session.github, None, findings)
+        elif session.store.was_deleted(session.branch_name):
+            findings.problem("branch_deleted", "", f"The branch {name} was deleted.")
+        if not findings.problems:
+            message = f"There is no branch {name}: nothing was written yet, or this clone did not fetch it."
+            findings.note("no_ledger", "", message)
+        findings.not_checked.append("files and history: there is no ledger")
+
+    def _existing(self, copy: Copy) -> None:
+        session, findings, git, evidence = self.session, self.findings, copy.git, copy.evidence_head
+        with ExitStack() as stack:
+            ledger_history = stack.enter_context(history.checking(git, copy.head, findings))
+            self.contents.check(git.contents(git.tree(copy.head)), self.progress)
+            self._home(copy)
+            evidence_history = evidence and stack.enter_context(history.checking(git, evidence, findings))
+            documents = git.contents(git.tree(evidence)) if evidence else None
+            check_evidence(documents, self.contents, session.evidence_branch.name)
+            line = ledger_history(self.since)
+            shallow = line.shallow | bool(evidence_history and evidence_history(None).shallow)
+
+        self.commits = line.commits
+        findings.checked.append("history: that it is one line, and that every commit only adds")
+        if shallow:
+            findings.not_checked.append("older history: this clone is shallow; run git fetch --unshallow")
+        self._ancestry(line)
+        if github := session.github:
+            attestation.check_activity(session, github, self._accepted_until(copy, line), findings)
+            attestation.check_signatures(session, github, copy.head, line, findings)
+        else:
+            findings.not_checked.append("signatures, force pushes and deletions: only GitHub can tell")
+
+    def _home(self, copy: Copy) -> None:
+        if (marker := self.contents.marker) is None:
+            return
+        here = copy.repository or marker.repository
+        if (marker.repository.lower(), marker.branch) != (here.lower(), self.session.branch_name):
+            home = f"the branch {quoted(marker.branch)} of {quoted(marker.repository)}"
+            self.findings.note("moved_ledger", "", f"It began as {home}, and was renamed, copied or forked.")
+
+    def _ancestry(self, line: history.Lineage) -> None:
+        findings, since = self.findings, self.since
+        if since is None:
+            findings.not_checked.append("that the branch was not replaced: pass an earlier head as since")
+        elif line.after_since is not None:
+            findings.checked.append(f"since: {since} is still an ancestor of the head")
+        elif line.shallow:
+            message = f"This clone is too shallow to show {since}. Run git fetch --unshallow."
+            findings.problem("shallow_clone", "", message, since)
+        else:
+            message = f"{since} is not an ancestor of the head: the branch was rewound or rewritten."
+            findings.problem("history_rewritten", "", message, since)
+
+    def _accepted_until(self, copy: Copy, line: history.Lineage) -> datetime | None:
+        """A commit can claim any date, so it counts only up to the time at which it was vouched for."""
+        if self.kept is None or line.after_since is None:
+            return None
+        stamp = copy.git.text("rev-list", "-1", "--timestamp", self.kept.commit, "--").partition(" ")[0]
+        return datetime.fromtimestamp(min(int(stamp), self.kept.verified_at.timestamp()), timezone.utc)
+
+
+def _with_commits(problems: list[Finding], copy: Copy) -> list[Finding]:
+    """Name the commit that wrote each faulty file. A path that no commit shows is as of the head."""
+    unplaced = {problem.path for problem in problems if problem.commit is None}
+    writers: dict[str, str] = {}
+    for head in (copy.head, copy.evidence_head):
+        if head and (left := unplaced - writers.keys() - {""}):
+            writers |= history.last_writers(copy.git, head, left)
+    return [replace(each, commit=each.commit or writers.get(each.path, copy.head)) for each in problems]
