@@ -120,7 +120,9 @@ def deploy_pages():
 
 
 def cache_version():
-    return hashlib.sha256("|".join(lines("path")).encode()).hexdigest()
+    # Hosted runners all have the same temporary directory, and act's jobs do not.
+    paths = "|".join(lines("path")).replace(os.environ["RUNNER_TEMP"], "RUNNER_TEMP")
+    return hashlib.sha256(paths.encode()).hexdigest()
 
 
 def cache_entries(ref):

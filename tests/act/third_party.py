@@ -12,6 +12,7 @@ PINS = {
     "actions/setup-python": "5fda3b95a4ea91299a34e894583c3862153e4b97",  # v7.0.0, for CI alone
     "actions/upload-artifact": "043fb46d1a93c77aae656e7c1c64a875d1fc6a0a",  # v7.0.1
     "actions/upload-pages-artifact": "fc324d3547104276b827a68afc52ff2a11cc49c9",  # v5.0.0
+    "slackapi/slack-github-action": "91efab103c0de0a537f72a35f6b8cda0ee76bf0a",  # v2.1.1, in one example
 }
 
 # action: the functions of fakes.py for its main step and its post step

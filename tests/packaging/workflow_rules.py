@@ -59,8 +59,9 @@ def no_expression_in_a_script(document):
     ours = [call.get("with", {}) for call in calls(document) if OURS.fullmatch(call["uses"])]
     scripts += [given.get(name, "") for given in ours for name in ("run", "lookup")]
     for script in scripts:
-        # A reusable workflow may pass its caller's script on whole.
-        passed_on = re.fullmatch(r"\$\{\{ inputs\.(run|lookup) \}\}", script)
+        # A reusable workflow may pass its caller's script on whole, or else choose a fixed one.
+        fixed = r"( \|\| inputs\.[\w-]+ && '[^']*' \|\| '')?"
+        passed_on = re.fullmatch(rf"\$\{{\{{ inputs\.(run|lookup){fixed} \}}\}}", script)
         if "${{" in script and not (passed_on and any(script in given.values() for given in ours)):
             yield f"pass the expression through env: instead of {script!r}"
 
