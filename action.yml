@@ -5,7 +5,7 @@ branding: {icon: book, color: gray-dark}
 
 inputs:
   command:
-    description: "One of append, validate, claim, confirm, once, status, log, list, evidence, recover, resolve, verify, report, widen. Default: append."
+    description: "One of append, validate, claim, confirm, once, status, log, list, evidence, recover, resolve, verify, retention, doctor, report, widen. Default: append."
   token:
     description: "The token for GitHub's API."
     default: ${{ github.token }}
@@ -66,13 +66,13 @@ inputs:
   comment:
     description: "The issue or pull request to keep a status comment on. (append, claim, confirm, once, status, log, resolve) An issue on which to show the runs that need attention. (recover)"
   repository:
-    description: "The repository that holds the state. Default: this one. (append, claim, confirm, once, status, log, list, evidence, recover, resolve, verify, report, widen)"
+    description: "The repository that holds the state. Default: this one. (append, claim, confirm, once, status, log, list, evidence, recover, resolve, verify, retention, doctor, report, widen)"
   local:
-    description: "Use a Git repository on disk. The first write creates it. (append, claim, confirm, once, status, log, list, evidence, recover, resolve, verify, report, widen)"
+    description: "Use a Git repository on disk. The first write creates it. (append, claim, confirm, once, status, log, list, evidence, recover, resolve, verify, retention, doctor, report, widen)"
   timeout:
-    description: "How long to retry each read or write. Default: 10m. (append, claim, confirm, once, status, log, list, evidence, recover, resolve, verify, report, widen)"
+    description: "How long to retry each read or write. Default: 10m. (append, claim, confirm, once, status, log, list, evidence, recover, resolve, verify, retention, doctor, report, widen)"
   branch:
-    description: "The ledger's branch. Default: idkmesh-ledger. (append, claim, confirm, once, status, log, list, evidence, recover, resolve, verify, report, widen)"
+    description: "The ledger's branch. Default: idkmesh-ledger. (append, claim, confirm, once, status, log, list, evidence, recover, resolve, verify, retention, doctor, report, widen)"
   recreate:
     description: "Start afresh although the branch was deleted. (append, claim, once, widen)"
   lookup:
@@ -123,6 +123,14 @@ inputs:
     description: "Why. It is recorded with your name. (resolve)"
   since:
     description: "An earlier head, which must still be an ancestor. (verify)"
+  require:
+    description: "The evidence that runs must carry, or none. Default: all. (retention)"
+  warn-size:
+    description: "The size in MiB that warns. Default: 100. (retention)"
+  max-size:
+    description: "The size in MiB that fails. Default: 500. (retention)"
+  artifact-age:
+    description: "When an artifact may expire. Default: 30d. (retention)"
   out:
     description: "The directory to build the report in. (report)"
   yes:
@@ -136,7 +144,7 @@ outputs:
     description: Set by append, claim, confirm, once, status, list, recover, resolve, report, widen.
     value: ${{ steps.ledger.outputs.commit }}
   records:
-    description: Set by append, validate, log, verify.
+    description: Set by append, validate, log, verify, retention.
     value: ${{ steps.ledger.outputs.records }}
   run-id:
     description: Set by append, claim, confirm, once, status, resolve.
@@ -253,7 +261,7 @@ outputs:
     description: Set by confirm, status, resolve.
     value: ${{ steps.ledger.outputs.owner-url }}
   runs:
-    description: Set by list, recover, verify.
+    description: Set by list, recover, verify, retention.
     value: ${{ steps.ledger.outputs.runs }}
   count:
     description: Set by list, recover, report.
@@ -286,10 +294,10 @@ outputs:
     description: Set by recover.
     value: ${{ steps.ledger.outputs.commented }}
   ok:
-    description: Set by verify.
+    description: Set by verify, retention, doctor.
     value: ${{ steps.ledger.outputs.ok }}
   head:
-    description: Set by verify.
+    description: Set by verify, retention.
     value: ${{ steps.ledger.outputs.head }}
   since:
     description: Set by verify.
@@ -301,14 +309,41 @@ outputs:
     description: Set by verify.
     value: ${{ steps.ledger.outputs.checked }}
   not-checked:
-    description: Set by verify.
+    description: Set by verify, retention.
     value: ${{ steps.ledger.outputs.not-checked }}
   problems:
-    description: Set by verify.
+    description: Set by verify, retention.
     value: ${{ steps.ledger.outputs.problems }}
   notes:
-    description: Set by verify.
+    description: Set by verify, retention.
     value: ${{ steps.ledger.outputs.notes }}
+  size-bytes:
+    description: Set by retention.
+    value: ${{ steps.ledger.outputs.size-bytes }}
+  evidence-bytes:
+    description: Set by retention.
+    value: ${{ steps.ledger.outputs.evidence-bytes }}
+  width:
+    description: Set by retention.
+    value: ${{ steps.ledger.outputs.width }}
+  wide:
+    description: Set by retention.
+    value: ${{ steps.ledger.outputs.wide }}
+  artifacts:
+    description: Set by retention.
+    value: ${{ steps.ledger.outputs.artifacts }}
+  may-expire:
+    description: Set by retention.
+    value: ${{ steps.ledger.outputs.may-expire }}
+  verdict:
+    description: Set by doctor.
+    value: ${{ steps.ledger.outputs.verdict }}
+  checks:
+    description: Set by doctor.
+    value: ${{ steps.ledger.outputs.checks }}
+  ruleset:
+    description: Set by doctor.
+    value: ${{ steps.ledger.outputs.ruleset }}
   path:
     description: Set by report.
     value: ${{ steps.ledger.outputs.path }}
@@ -398,5 +433,9 @@ runs:
         LEDGER_INPUT_AS: ${{ inputs.as }}
         LEDGER_INPUT_REASON: ${{ inputs.reason }}
         LEDGER_INPUT_SINCE: ${{ inputs.since }}
+        LEDGER_INPUT_REQUIRE: ${{ inputs.require }}
+        LEDGER_INPUT_WARN_SIZE: ${{ inputs.warn-size }}
+        LEDGER_INPUT_MAX_SIZE: ${{ inputs.max-size }}
+        LEDGER_INPUT_ARTIFACT_AGE: ${{ inputs.artifact-age }}
         LEDGER_INPUT_OUT: ${{ inputs.out }}
         LEDGER_INPUT_YES: ${{ inputs.yes }}

@@ -1,5 +1,6 @@
 """The calls that check a ledger and its surroundings. They change nothing."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,6 +9,8 @@ from ledger_action.ledger.scanning import Progress
 from ledger_action.ledger.sources import File
 
 if TYPE_CHECKING:  # imported on use, since every step pays for start-up
+    from ledger_action.ledger.audit.doctor import Diagnosis
+    from ledger_action.ledger.audit.retention import Retention
     from ledger_action.ledger.audit.verifying import Verification
 
 
@@ -25,3 +28,28 @@ class AuditCalls(Base):
         return verify(
             self._session, since, checkpoint=Path(checkpoint) if checkpoint else None, progress=progress
         )
+
+    def retention(
+        self,
+        *,
+        require: str | Sequence[str] | None = None,
+        warn_size: float | None = None,
+        max_size: float | None = None,
+        artifact_age: float | None = None,
+        progress: Progress | None = None,
+    ) -> "Retention":
+        """Missing evidence, the ledger's size and width, and which artifacts may expire. Look at `ok`.
+
+        `require` names the kinds of evidence that runs must carry: all four by default, or `none`.
+        Sizes are in MiB (100 and 500), and the age is in seconds (30 days).
+        """
+        from ledger_action.ledger.audit.keeping import Limits
+        from ledger_action.ledger.audit.retention import retention
+
+        return retention(self._session, Limits.of(require, warn_size, max_size, artifact_age), progress)
+
+    def doctor(self) -> "Diagnosis":
+        """Check the token, the branch and its rules, and give the ruleset that protects it."""
+        from ledger_action.ledger.audit.doctor import doctor
+
+        return doctor(self._session)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +12,7 @@ from ledger_action.ledger.sources import File, read_text
 from ledger_action.records.canonical import digest, sorted_json
 from ledger_action.records.documents import only_value, parse_json
 from ledger_action.records.rules import content_problems
+from ledger_action.records.schema import Record
 from ledger_action.records.spelling import field_name
 from ledger_action.runs import layout
 from ledger_action.storage.branch import Write
@@ -145,6 +146,11 @@ def fetch(session: Session, wanted: str, kind: str | None) -> Fetched:
         raise NotYet("evidence_missing", f"The evidence branch has no {wanted}. Somebody else may keep it.")
 
     return session.evidence_branch.transact(Want.of(files=paths.values()), decide, fresh=True).value
+
+
+def references_of(record: Record) -> Iterator[Record]:
+    single = (record["candidate_reference"], record["result_manifest"], record["human_decision"]["record"])
+    return filter(None, (*single, *record["verification_results"]))
 
 
 def is_intact(content: bytes, expected_digest: str) -> bool:

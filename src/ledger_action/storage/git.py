@@ -142,6 +142,12 @@ class GitRepository:
         with self.stream("ls-tree", "-r", "-z", commit) as listing:
             yield from map(_entry, split_at_nul(listing))
 
+    def size(self, commit: str) -> int:
+        """The bytes in all of a commit's files."""
+        with self.stream("ls-tree", "-r", "-l", "-z", commit) as listing:
+            sizes = (line.split(maxsplit=4)[3] for line in split_at_nul(listing))
+            return sum(int(size) for size in sizes if size.isdigit())
+
     def contents(self, entries: Iterable[Entry]) -> Iterator[tuple[Entry, bytes | None]]:
         """Each entry with its content: None if that is not a blob, is missing or is too large.
 

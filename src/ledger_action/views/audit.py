@@ -1,13 +1,21 @@
 """Pages for verify, retention and doctor."""
 
+import json
+from collections import Counter
 from collections.abc import Sequence
 
+from ledger_action.ledger.audit.doctor import Diagnosis
 from ledger_action.ledger.audit.findings import Finding
+from ledger_action.ledger.audit.keeping import MIB
+from ledger_action.ledger.audit.protection import Verdict
+from ledger_action.ledger.audit.retention import Retention
 from ledger_action.ledger.audit.verifying import Verification
-from ledger_action.views.page import Facts, Heading, Page, Paragraph, Span, Table, Tone
+from ledger_action.runs.layout import ADVISED_WIDTH
+from ledger_action.views.page import Cell, Code, Facts, Heading, Page, Paragraph, Span, Table, Tone
 
 _MAX_PROBLEMS = 200
 _MAX_NOTES = 20
+_TONES: dict[Verdict, Tone] = {"fail": "bad", "warn": "warning", "unknown": "warning", "pass": "good"}
 
 
 def verification(result: Verification) -> Page:
@@ -35,11 +43,55 @@ def verification(result: Verification) -> Page:
     ]
 
 
+def retention(result: Retention) -> Page:
+    if result.ok:
+        title = Heading("Retention is in order", "good")
+    else:
+        title = Heading(f"Retention falls short: {_count(len(result.problems), 'problem')}", "bad")
+    verdicts = Counter(each.verdict.replace("_", " ") for each in result.artifacts)
+    facts = [
+        ("Head", result.head),
+        ("Holds", f"{_count(result.runs, 'run')}, {_count(result.records, 'record')}"),
+        ("Size", f"{result.size_bytes / MIB:,.1f} MiB, with {result.evidence_bytes / MIB:,.1f} of evidence"),
+        ("Width", "widened" if result.wide else f"{result.width:,} of {ADVISED_WIDTH:,} entries"),
+        ("Artifacts", ", ".join(f"{count:,} {verdict}" for verdict, count in verdicts.items()) or None),
+        *(("Not checked", text) for text in result.not_checked),
+    ]
+    ours = [each for each in result.artifacts if each.verdict != "unknown"]
+    rows = [(each.name, each.id, each.verdict.replace("_", " "), each.reason) for each in ours]
+    return [
+        title,
+        Facts(facts),
+        *_findings("Problem", result.problems, "bad", _MAX_PROBLEMS),
+        *_findings("Note", result.notes, "warning", _MAX_NOTES),
+        *_table(["Artifact", "Id", "Verdict", "Why"], rows, _MAX_NOTES),
+    ]
+
+
+def diagnosis(result: Diagnosis) -> Page:
+    counts = Counter(check.status for check in result.checks)
+    tally = ", ".join(f"{counts[status]} {status}" for status in _TONES if counts[status])
+    rows = [(Span(c.status, tone=_TONES[c.status]), c.name, c.message) for c in result.checks]
+    page: Page = [
+        Heading(f"Checks: {tally}", _TONES[result.verdict]),
+        Table(["Status", "Check", "What"], rows),
+    ]
+    if result.ruleset:
+        how = "This ruleset protects the ledger. Save it as a file, and import it under Settings > Rules."
+        members = ",\n".join(f'  "{name}": {json.dumps(value)}' for name, value in result.ruleset.items())
+        page += [Paragraph(how), Code(["{", *members.split("\n"), "}"])]
+    return page
+
+
 def _findings(title: str, findings: Sequence[Finding], tone: Tone, limit: int) -> Page:
-    rows = [(Span(f.code, tone=tone), (f.commit or "")[:12], str(f)) for f in findings[:limit]]
-    page: Page = [Table([title, "Commit", "What"], rows)] if rows else []
-    if len(findings) > limit:
-        page.append(Paragraph(f"The JSON result has {len(findings) - limit:,} more."))
+    rows = [(Span(f.code, tone=tone), (f.commit or "")[:12], str(f)) for f in findings]
+    return _table([title, "Commit", "What"], rows, limit)
+
+
+def _table(columns: list[str], rows: Sequence[Sequence[Cell]], limit: int) -> Page:
+    page: Page = [Table(columns, rows[:limit])] if rows else []
+    if len(rows) > limit:
+        page.append(Paragraph(f"The JSON result has {len(rows) - limit:,} more."))
     return page
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ledger_action.errors import Problem, Refused, quoted
 from ledger_action.ledger.audit.findings import Findings
 from ledger_action.ledger.audit.leaks import Screen
+from ledger_action.ledger.evidence import references_of
 from ledger_action.ledger.scanning import Files, Progress, by_folder, share_done
 from ledger_action.records.canonical import digest, text_hash
 from ledger_action.records.schema import Record
@@ -122,9 +123,8 @@ class Contents:
             self.findings.inside(path, problem)
 
     def _note_references(self, record: Record, known: list[Record], path: str) -> None:
-        decision, results = record["human_decision"]["record"], record["verification_results"]
-        for reference in (record["candidate_reference"], record["result_manifest"], decision, *results):
-            if reference and reference not in known:
+        for reference in references_of(record):
+            if reference not in known:
                 known.append(reference)
                 del known[:-64]  # only to spare repeats, which follow one another
                 if reference["storage_path"] == layout.evidence_path(reference["kind"], reference["digest"]):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from ledger_action.ledger.scanning import mirror
 from ledger_action.ledger.session import Session
+from ledger_action.runs import layout
 from ledger_action.storage.branch import Tentative
 from ledger_action.storage.git import GitRepository
 from ledger_action.storage.store import Snapshot, Want
@@ -35,3 +36,12 @@ def copy_of(session: Session, *, history: bool) -> Iterator[Copy | None]:
     with mirror(session, [session.branch_name, f"{evidence}*"], history=history) as git:
         head = git.head(session.branch_name) or seen.head
         yield Copy(git, head, git.head(evidence), seen.repository)
+
+
+def width_of(copy: Copy) -> tuple[int, bool]:
+    """The entries of the widest directory in IDKMesh's layout, and whether the ledger was widened."""
+    paths = [
+        entry.path for entry in copy.git.entries(copy.head, ["admissions/", "runs/", layout.WIDE_MARKER])
+    ]
+    width = max(sum(path.startswith(folder) for path in paths) for folder in ("admissions/", "runs/"))
+    return width, layout.WIDE_MARKER in paths
