@@ -24,6 +24,7 @@ class Problem:
     def __post_init__(self) -> None:
         object.__setattr__(self, "message", redact(self.message))
         object.__setattr__(self, "path", redact(self.path))
+        object.__setattr__(self, "file", self.file and redact(self.file))
 
     def at(self, file: str | None, line: int | None) -> "Problem":
         return replace(self, file=file, line=line)

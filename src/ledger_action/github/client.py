@@ -4,6 +4,7 @@ Neither library may retry or sleep by itself, since a repeated write is a double
 imported on first use. A call returns, or raises `Transient`, `Throttled` or `Declined`.
 """
 
+import json
 import re
 import threading
 from collections.abc import Mapping
@@ -49,7 +50,7 @@ class GitHub:
         self.hosts = context.hosts
         self.repository = repository  # a read corrects its letter case, and follows a rename
         self._token = token
-        self._seconds = max(1, min(int(timeout), _MAX_REQUEST_SECONDS))
+        self._seconds = int(max(1, min(timeout, _MAX_REQUEST_SECONDS)))
         self._rest_lock = threading.Lock()  # PyGithub keeps a request's state on its connection
 
     @property
@@ -78,37 +79,54 @@ class GitHub:
         request = GraphQLRequest(text, variable_values=dict(variables))
         result = broken = None
         try:
-            result = self._transport.execute(request, extra_args={"hooks": hooks})
-        except TransportError as error:
+            # requests would repeat a redirected POST as a GET, or with the login of ~/.netrc.
+            result = self._transport.execute(request, extra_args={"hooks": hooks, "allow_redirects": False})
+        except (TransportError, TypeError, AttributeError) as error:  # gql takes any JSON for an object
             broken = _network_failure(error.__cause__ or error)
         if not responses or (broken and responses[-1].status_code == 200):
             raise broken or Transient("an empty reply")
-        response = responses[-1]
-        headers = {name.lower(): value for name, value in response.headers.items()}
-        errors: list[Any] = [e for e in (result and result.errors) or [] if isinstance(e, dict)]
-        if limited := failures.rate_limit_in(errors, headers):
+        status = responses[-1].status_code
+        headers = {name.lower(): value for name, value in responses[-1].headers.items()}
+        if result is None or status != 200:
+            raise self._http_failure(status, headers, _message_in(_body_of(responses[-1])))
+        data = result.data if isinstance(result.data, dict) else {}
+        listed: list[Any] = result.errors if isinstance(result.errors, list) else []
+        errors = [error for error in listed if isinstance(error, dict)]
+        # A mutation that has a result was applied, and must not look as if it had been turned away.
+        applied = text.lstrip().startswith("mutation") and any(data.values())
+        if not applied and (limited := failures.rate_limit_in(errors, headers)):
             raise limited
-        if result is None or response.status_code != 200:
-            raise self._http_failure(response.status_code, headers, _message_of(response))
-        return Reply(result.data or {}, errors)
+        return Reply(data, errors)
 
     def failure(self, errors: list[GraphQLError]) -> Exception:
         return failures.graphql_failure(errors, from_fork=self.context.token_is_a_forks)
 
     def rest(self, method: str, path: str, body: Any = None, **parameters: Any) -> Any:
         """`path` is below this repository, unless it starts with a slash."""
-        from github import GithubException
-
         url = path if path.startswith("/") else f"/repos/{self.repository}/{path}".rstrip("/")
+        status, headers, text = self._exchange(method, url, body, parameters)
+        # A renamed repository answers a write with 307. PyGithub follows only the 301 of a read.
+        if status == 307 and (moved := headers.get("location", "")).startswith(f"{self.hosts.api}/"):
+            status, headers, text = self._exchange(method, moved.removeprefix(self.hosts.api), body, {})
+        answer = _parsed(text)
+        if status >= 300:
+            raise self._http_failure(status, headers, _message_in(answer))
+        if text and answer is None:
+            raise Transient("a reply that is not JSON")
+        return answer
+
+    def _exchange(
+        self, method: str, url: str, body: Any, parameters: dict[str, Any]
+    ) -> tuple[int, dict[str, Any], str]:
+        """PyGithub's checked call would pass a redirect, or a proxy's page, as a success."""
+        failure: Exception
         try:
             with self._rest_lock:
-                return self._requester.requestJsonAndCheck(method, url, parameters or None, input=body)[1]
-        except GithubException as error:
-            said = error.data.get("message") if isinstance(error.data, dict) else None
-            headers = {name.lower(): value for name, value in (error.headers or {}).items()}
-            failure = self._http_failure(error.status, headers, str(said or ""))
-        except (OSError, ValueError) as error:  # all of requests' errors, and a body cut short
+                return self._requester.requestJson(method, url, parameters or None, input=body)
+        except (OSError, ValueError) as error:  # all of requests' errors
             failure = _network_failure(error)
+        except RuntimeError:  # a 301 in a circle, or to another host
+            failure = self._http_failure(301, {"location": "another address"}, "")
         raise failure  # outside the handler, so that no traceback quotes the reply
 
     def _http_failure(self, status: int, headers: Mapping[str, str], said: str) -> Exception:
@@ -152,9 +170,22 @@ def _network_failure(error: BaseException) -> Transient:
     return Transient(getattr(error, "strerror", None) or type(error).__name__)
 
 
-def _message_of(response: "requests.Response") -> str:
+def _body_of(response: "requests.Response") -> Any:
     try:
-        body = response.json()
+        return _parsed(response.text)
+    except (OSError, RuntimeError):  # it broke off, so the status is all that we have
+        return None
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _message_in(body: Any) -> str:
+    try:
         return str(body.get("message") or body["errors"][0]["message"])
-    except (ValueError, LookupError, AttributeError, TypeError):
+    except (LookupError, AttributeError, TypeError):
         return ""

@@ -24,6 +24,8 @@ _TRIGGERS = {
     "schedule": "schedule",
     "workflow_dispatch": "workflow_dispatch",
 }
+_HOSTED_API = re.compile(r"^(https?://)api\.(github\.com|[\w-]+\.ghe\.com)$")
+_URL = re.compile(r"https?://(?:[\w.-]+|\[[0-9A-Fa-f:]+\])(?::[0-9]{1,5})?(?:/[\w./~-]*)?")
 _REVISION = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
 _REPOSITORY = re.compile(r"(?!\.+/)[A-Za-z0-9_.-]+/(?!\.+$)[A-Za-z0-9_.-]+")
 
@@ -56,16 +58,18 @@ class Context:
         server, api, graphql = (self.get(f"GITHUB_{n}_URL").rstrip("/") for n in ("SERVER", "API", "GRAPHQL"))
         if not api and graphql:
             api = re.sub(r"/api$", "/api/v3", graphql.removesuffix("/graphql"))
-        server = server or api.removesuffix("/api/v3").replace("://api.", "://") or "https://github.com"
+        server = server or _HOSTED_API.sub(r"\1\2", api).removesuffix("/api/v3") or "https://github.com"
         if not api:
             hosted = server.endswith(("://github.com", ".ghe.com"))
             api = server.replace("://", "://api.") if hosted else f"{server}/api/v3"
         hosts = Hosts(server, api, graphql or api.removesuffix("/v3") + "/graphql")
-        for url in (hosts.server, hosts.api, hosts.graphql):
-            if not re.match(r"https?://[^/@\s]+(/|$)", url):
-                raise UsageError(
-                    "invalid_option", f"{quoted(url)} is not a GitHub URL such as https://github.com."
-                )
+        if not all(map(_URL.fullmatch, (hosts.server, hosts.api, hosts.graphql))):
+            # Not quoted, since a URL can hold a password.
+            raise UsageError(
+                "invalid_option",
+                "GITHUB_SERVER_URL, GITHUB_API_URL and GITHUB_GRAPHQL_URL must be plain URLs, such as"
+                " https://github.example.com/api/v3, with no login in them.",
+            )
         return hosts
 
     @cached_property

@@ -5,7 +5,6 @@ permission), so messages are matched too. The three signals never leave the pack
 """
 
 import re
-import time
 from collections.abc import Mapping
 from typing import Any
 
@@ -23,11 +22,12 @@ class Transient(Exception):
 
 
 class Throttled(Exception):
-    """A rate limit turned the request away. `wait` is the pause that GitHub asked for, if it did."""
+    """A rate limit turned the request away. GitHub may name a pause (`wait`) or a time (`until`)."""
 
-    def __init__(self, wait: float | None) -> None:
+    def __init__(self, wait: float | None = None, until: float | None = None) -> None:
         super().__init__("GitHub's rate limit")
         self.wait = wait
+        self.until = until
 
 
 class RaceLost(Exception):
@@ -49,17 +49,23 @@ _RATE_LIMIT = re.compile(r"rate limit|secondary rate|submitted too quickly|abuse
 _MOVED = re.compile(r"Expected branch to point to|is at \w+ but expected \w+")
 _BEHIND = re.compile(r"No commit exists with specified expectedHeadOid|Branch not found|resolve to a Ref")
 _PASSING_TYPES = ("INTERNAL", "SERVICE_UNAVAILABLE", "TIMEOUT", "RESOURCE_LIMITS_EXCEEDED")
+_PASSING = re.compile(r"Something went wrong while executing|your request (in time|timed out)")
 
 _REFUSALS = (
     (
         "bad_token",
-        r"Bad credentials|Requires authentication",
+        r"Bad credentials|Requires authentication|^HTTP 401",
         "GitHub did not accept the token. It may have expired, or be for another host.",
     ),
     (
         "permission_denied",
         r"Resource not accessible|does not have the correct permissions|Write access to repository",
         "The token may not do this. To write the ledger, give the job `permissions: contents: write`.",
+    ),
+    (
+        "secret_detected",
+        r"Secret detected",
+        "GitHub's push protection found a credential in what was to be stored. Remove it, and revoke it.",
     ),
     (
         "rule_violation",
@@ -75,6 +81,11 @@ _REFUSALS = (
         "repository_not_found",
         r"Could not resolve to a Repository",
         "The repository does not exist, or the token cannot see it. Check its name and the token's reach.",
+    ),
+    (
+        "github_refused",
+        r"^HTTP 3",
+        "The request was sent elsewhere, and the token does not follow. Check the GITHUB_*_URL variables.",
     ),
 )
 _FORK_ADVICE = (
@@ -99,12 +110,14 @@ def http_failure(status: int, headers: Mapping[str, str], said: str, *, from_for
     """`headers` has lower-case names."""
     spent = headers.get("x-ratelimit-remaining") == "0"
     if status == 429 or (status == 403 and (spent or "retry-after" in headers or _RATE_LIMIT.search(said))):
-        return _throttled(headers, primary=spent)
-    if status >= 500 or status in (408, 499) or status < 400 or "your request timed out" in said:
+        return _throttled(headers)
+    if status >= 500 or status in (408, 499) or status < 300 or _PASSING.search(said):
         return Transient(f"HTTP {status}")
-    return refusal(
-        status, said or ("Bad credentials" if status == 401 else f"HTTP {status}"), from_fork=from_fork
-    )
+    if status < 400:
+        said = f"HTTP {status} to {headers.get('location')}"
+    elif status == 401 or not said:
+        said = f"HTTP {status} {said}".strip()
+    return refusal(status, said, from_fork=from_fork)
 
 
 def rate_limit_in(errors: list[GraphQLError], headers: Mapping[str, str]) -> Throttled | None:
@@ -113,7 +126,7 @@ def rate_limit_in(errors: list[GraphQLError], headers: Mapping[str, str]) -> Thr
         message = str(error.get("message"))
         # A missing file's error quotes its path, which could hold any words.
         if primary or (error.get("type") != "NOT_FOUND" and _RATE_LIMIT.search(message)):
-            return _throttled(headers, primary=headers.get("x-ratelimit-remaining") == "0")
+            return _throttled(headers)
     return None
 
 
@@ -126,14 +139,14 @@ def graphql_failure(errors: list[GraphQLError], *, from_fork: bool) -> Exception
         if _BEHIND.search(message) and error.get("path") == ["createCommitOnBranch"]:
             return RaceLost(moved=False)
         # An error with `extensions` and no type is GitHub finding fault with the request itself.
-        if (kind or "extensions" in error) and kind not in _PASSING_TYPES:
+        if (kind or "extensions" in error) and kind not in _PASSING_TYPES and not _PASSING.search(message):
             return refusal(200, f"{kind}: {message}" if kind else message, from_fork=from_fork)
     return Transient(quoted(errors[0].get("message"), 120) if errors else "an empty reply")
 
 
-def _throttled(headers: Mapping[str, str], *, primary: bool) -> Throttled:
+def _throttled(headers: Mapping[str, str]) -> Throttled:
     if (seconds := headers.get("retry-after", "")).isdecimal():
-        return Throttled(int(seconds))
-    if primary and (reset := headers.get("x-ratelimit-reset", "")).isdecimal():
-        return Throttled(max(int(reset) - time.time(), 0) + 1)
-    return Throttled(None)
+        return Throttled(wait=float(seconds))
+    reset = headers.get("x-ratelimit-reset", "")
+    spent = headers.get("x-ratelimit-remaining") == "0"
+    return Throttled(until=float(reset) if spent and reset.isdecimal() else None)

@@ -24,6 +24,7 @@ class Patience:
         self._deadline = runtime.monotonic() + timeout
         self._failures = 0
         self._throttles = 0
+        self._untold_throttles = 0
 
     @property
     def remaining(self) -> float:
@@ -43,8 +44,7 @@ class Patience:
     def endure(self, failure: Transient | Throttled) -> None:
         jitter = self._runtime.chance.random()
         if isinstance(failure, Throttled):
-            wait = _UNTOLD_THROTTLE * 2**self._throttles if failure.wait is None else failure.wait
-            self._throttles += 1
+            wait = self._wait_for(failure)
             if wait > self.remaining:
                 message = f"GitHub's rate limit lifts in {wait:.0f} s, after the timeout. Try again then."
                 raise Unreachable("rate_limited", message)
@@ -57,6 +57,16 @@ class Patience:
             raise Unreachable("unreachable", f"No answer after {self._failures} tries: {failure}. Try again.")
         log.info("No answer (%s); trying again.", failure)
         self.pause(min(0.2 * 2 ** (self._failures - 1), 16) * (0.5 + jitter), str(failure))
+
+    def _wait_for(self, limit: Throttled) -> float:
+        """A time that has passed, on a clock that is off, must not turn into a stream of requests."""
+        self._throttles += 1
+        if limit.wait is not None:
+            return max(limit.wait, self._throttles)
+        if limit.until is not None:
+            return max(limit.until - self._runtime.wall_clock() + 1, self._throttles)
+        self._untold_throttles += 1
+        return _UNTOLD_THROTTLE * 2.0 ** (self._untold_throttles - 1)
 
     def pause(self, seconds: float, cause: str) -> None:
         if self.remaining <= 0:

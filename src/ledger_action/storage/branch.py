@@ -87,10 +87,15 @@ class Branch:
         which saves the read when nobody else is writing.
         """
         patience = Patience(self.runtime, self.timeout if timeout is None else timeout)
+        nonce, backoff = nonce or self.runtime.nonce(), Backoff(self.runtime.chance, self.runtime.monotonic())
         transaction = _Transaction(
-            self, want, dict(also), decide, seed, before_write, nonce or self.runtime.nonce(), patience
+            self, want, dict(also), decide, seed, before_write, nonce, patience, backoff
         )
         return transaction.run(None if fresh else self._remembered(want))
+
+    def assume(self, snapshot: Snapshot) -> None:
+        """Let the next write be tried on a snapshot from elsewhere, such as an earlier process."""
+        self._latest, self._shared = (snapshot, self.runtime.monotonic()), False
 
     def patiently(self, request: Callable[[], T]) -> T:
         return Patience(self.runtime, self.timeout).call(request)
@@ -127,22 +132,24 @@ class _Transaction(Generic[T]):
     before_write: Callable[[], None] | None
     nonce: str
     patience: Patience
+    backoff: Backoff
     unanswered: tuple[Snapshot, Write[T]] | None = None
     looks: int = 0
+    sent_at: float = 0.0
 
     def run(self, remembered: Snapshot | None) -> Settled[T]:
-        clock, backoff = self.branch.runtime.monotonic, Backoff(self.branch.runtime.chance)
         try:
             while True:
-                began, guess, remembered = clock(), remembered, None
+                guess, remembered = remembered, None
                 try:
                     if settled := self._guess(guess) if guess else self._try(self._read()):
                         return settled
-                except RaceLost as lost:
+                except RaceLost:
                     self.patience.answered()
                     if not guess:
                         log.info("Another writer came first; trying again.")
-                        self.patience.pause(backoff.after_loss(clock() - began), str(lost))
+                        self.backoff.lost(self.branch.runtime.monotonic() - self.sent_at)
+                        self._stand_back()
                 except (Transient, Throttled) as failure:
                     self.patience.endure(failure)
         except LedgerError as error:
@@ -165,7 +172,10 @@ class _Transaction(Generic[T]):
         try:
             snapshot, decision = self._decide(snapshot)
             if isinstance(decision, Write):
-                return self._write(snapshot, decision)
+                if not self.backoff.should_pass():
+                    return self._write(snapshot, decision)
+                self._stand_back()
+                return None
         except NotYet:
             if self._look_again():
                 return None
@@ -174,14 +184,21 @@ class _Transaction(Generic[T]):
             return None if self._look_again() else Settled(decision.value, snapshot, wrote=False)
         return Settled(decision, snapshot, wrote=False)
 
+    def _stand_back(self) -> None:
+        self.patience.pause(
+            self.backoff.pause(self.branch.runtime.monotonic()), "other writers kept coming first"
+        )
+
     def _read(self) -> Snapshot:
-        branch, pause = self.branch, 0.1
+        branch, clock, pause = self.branch, self.branch.runtime.monotonic, 0.1
         while True:
-            others = branch.store.read({**self.also, branch.name: self.want})
+            want = replace(self.want, recent=self.backoff.recent_wanted(clock()))
+            others = branch.store.read({**self.also, branch.name: want})
             snapshot = others.pop(branch.name)
             if not branch._is_superseded(snapshot.head):
                 snapshot = replace(snapshot, others=others)
                 branch._saw(snapshot, ours=False)
+                self.backoff.saw(snapshot.head, snapshot.recent, clock())
                 return snapshot
             self.patience.pause(pause, "GitHub keeps showing an old head")
             pause = min(pause * 2, 2)
@@ -217,21 +234,26 @@ class _Transaction(Generic[T]):
         return Settled(write.value, parent.after(write.change, child.oid), wrote=True)
 
     def _write(self, snapshot: Snapshot, write: Write[T]) -> Settled[T]:
+        if not snapshot.head:
+            self._refuse_if_deleted()
         if self.before_write:
             self.before_write()
             self.before_write = None
         return self._send(snapshot if snapshot.head else self._create(snapshot), write)
 
-    def _create(self, missing: Snapshot) -> Snapshot:
+    def _refuse_if_deleted(self) -> None:
         branch = self.branch
-        assert self.seed, "a transaction that can write to a new branch needs a seed"
         if not branch.recreate and branch.store.was_deleted(branch.name):
             raise NotYet(
                 "branch_deleted",
                 f"The branch {quoted(branch.name)} was deleted. Starting afresh would make every key free"
                 " again, so restore it from its last commit or, to start over all the same, pass recreate.",
             )
-        seed = self.seed(missing)
+
+    def _create(self, missing: Snapshot) -> Snapshot:
+        branch = self.branch
+        assert self.seed, "a transaction that can write to a new branch needs a seed"
+        seed, self.sent_at = self.seed(missing), branch.runtime.monotonic()
         try:
             root = branch.store.create(branch.name, seed)
         except RaceLost:
@@ -244,6 +266,7 @@ class _Transaction(Generic[T]):
         branch = self.branch
         assert parent.head
         signed = replace(write.change, message=f"{write.change.message}\n\n{NONCE_TRAILER}: {self.nonce}")
+        self.sent_at = branch.runtime.monotonic()
         try:
             commit = branch.store.commit(branch.name, parent.head, signed)
         except Transient:
