@@ -1,6 +1,7 @@
 """Append a batch: decide all of it on one snapshot, then write it in as few commits as GitHub takes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
@@ -12,7 +13,7 @@ from ledger_action.ledger.state import LedgerState, likely_run_id, unknown_run, 
 from ledger_action.records.canonical import digest
 from ledger_action.records.drafts import NEW, Draft
 from ledger_action.records.schema import Record
-from ledger_action.runs import layout
+from ledger_action.runs import layout, untrusted
 from ledger_action.runs.chain import Run
 from ledger_action.runs.filling import Stamp
 from ledger_action.runs.lifecycle import OPENING, reachable_from
@@ -25,6 +26,10 @@ Outcome = Literal["appended", "replayed", "duplicate", "skipped"]
 
 FILES_PER_COMMIT = 200
 _BYTES_PER_COMMIT = 8 * 2**20
+_MIDWAY = (
+    " The batch stopped midway, after {} records. Sent again, it skips those that are complete, have an"
+    " event_id, or come from a re-run of this job."
+)
 
 
 @dataclass(frozen=True)
@@ -72,6 +77,7 @@ class _Planned:
     results: list[RecordResult]
     files: int
     size: int
+    stood_for: frozenset[str]  # the earlier records that its drafts turned out to be
 
 
 def append(
@@ -82,7 +88,7 @@ def append(
     transact = partial(session.transact, founder=founder, before_write=before_write)
 
     def whole_if_small(state: LedgerState, stamp: Stamp) -> list[_Planned] | Tentative[list[_Planned]]:
-        answer = _plan(items, state, stamp)
+        answer = _plan(items, (), state, stamp)
         if len(_portions(answer.value if isinstance(answer, Tentative) else answer)) > 1:
             state.added.clear()
         return answer
@@ -96,15 +102,17 @@ def append(
         settled = [result for number in results if number not in pending for result in results[number]]
         return Appended.of(settled, seen.links.commit)
 
+    taken: set[str] = set()
     for portion in portions:
         part = [items[number] for number in portion]
         try:
-            seen = transact(_want(part), partial(_plan, part))
+            seen = transact(_want(part), partial(_plan, part, taken))
         except LedgerError as error:
-            if seen.wrote:
+            if portion is not portions[0]:
                 error.result = so_far()
-                error.message += f" The batch stopped midway, after {len(error.result.records)} records."
+                error.message += _MIDWAY.format(len(error.result.records))
             raise
+        taken.update(*(plan.stood_for for plan in seen.value))
         results |= {
             number: _linked(plan, seen.links) for number, plan in zip(portion, seen.value, strict=True)
         }
@@ -132,51 +140,63 @@ def _want(items: Sequence[Item]) -> Want:
 
 
 def _portions(plans: Sequence[_Planned]) -> list[list[int]]:
-    """The items that write, by number, in commits. A run is cut only if it fills a commit by itself."""
+    """The items of every run that is written to, by number, in commits.
+
+    A run is cut only if it fills a commit by itself. Its items that write nothing go with it, since
+    they may be replays or duplicates of ones that have yet to land.
+    """
     by_run: dict[str, list[int]] = {}
     for number, plan in enumerate(plans):
-        if plan.files:
-            by_run.setdefault(plan.results[0].run_id, []).append(number)
+        by_run.setdefault(plan.results[0].run_id, []).append(number)
 
-    def load(numbers: Sequence[int]) -> float:
-        files, size = sum(plans[n].files for n in numbers), sum(plans[n].size for n in numbers)
-        return max(files / FILES_PER_COMMIT, size / _BYTES_PER_COMMIT)
+    def load(numbers: Sequence[int]) -> tuple[int, int]:
+        return sum(plans[n].files for n in numbers), sum(plans[n].size for n in numbers)
+
+    def fits(files: int, size: int) -> bool:
+        return files <= FILES_PER_COMMIT and size <= _BYTES_PER_COMMIT
 
     portions: list[list[int]] = []
-    for numbers in by_run.values():
-        for piece in [numbers] if load(numbers) <= 1 else [[number] for number in numbers]:
-            if portions and load(portions[-1] + piece) <= 1:
-                portions[-1] += piece
-            else:
-                portions.append(list(piece))
+    files = size = 0
+    for numbers in (numbers for numbers in by_run.values() if any(load(numbers))):
+        for piece in [numbers] if fits(*load(numbers)) else [[number] for number in numbers]:
+            more_files, more_size = load(piece)
+            if not portions or not fits(files + more_files, size + more_size):
+                portions.append([])
+                files = size = 0
+            portions[-1] += piece
+            files, size = files + more_files, size + more_size
     return portions
 
 
 def _plan(
-    items: Sequence[Item], state: LedgerState, stamp: Stamp
+    items: Sequence[Item], taken: Iterable[str], state: LedgerState, stamp: Stamp
 ) -> list[_Planned] | Tentative[list[_Planned]]:
     keys = (item.steps[0].key for item in items if isinstance(item, DraftItem))
     admissions = (state.admission(key) for key in keys if key)
     state.need(want_for([], [admission.run_id for admission in admissions if admission]))
 
-    planner, plans = _Planner(state, stamp), []
+    planner, plans = _Planner(state, stamp, taken), []
     for item in items:
-        files, size = len(state.added), state.added_bytes
+        files, size, replays = len(state.added), state.added_bytes, len(planner.replayed)
         try:
-            results = [planner.record(item)] if isinstance(item, CompleteItem) else planner.draft(item.steps)
+            results = [planner.record(item)] if isinstance(item, CompleteItem) else planner.draft(item)
         except Refused as refusal:
+            if not refusal.problems:  # it is about the store, not about this item
+                raise
             raise type(refusal).because(*map(item.document.locate, refusal.problems)) from None
-        plans.append(_Planned(results, len(state.added) - files, state.added_bytes - size))
+        stood_for = frozenset(planner.replayed[replays:])
+        plans.append(_Planned(results, len(state.added) - files, state.added_bytes - size, stood_for))
     return Tentative(plans) if planner.may_be_early else plans
 
 
 class _Planner:
-    def __init__(self, state: LedgerState, stamp: Stamp) -> None:
+    def __init__(self, state: LedgerState, stamp: Stamp, taken: Iterable[str]) -> None:
         self.may_be_early = False  # an `if_state` named a state that the run may just have reached
+        self.replayed: list[str] = []
         self._state = state
         self._stamp = stamp
         self._rivals: dict[str, str] = {}
-        self._replayed: set[str] = set()
+        self._taken = set(taken)  # an earlier record stands for one draft only
 
     def record(self, item: CompleteItem) -> RecordResult:
         record, state = item.record, self._state
@@ -194,8 +214,8 @@ class _Planner:
         state.add(run, record, item.content)
         return _result("appended", run, record)
 
-    def draft(self, steps: Sequence[Draft]) -> list[RecordResult]:
-        first, state, caller = steps[0], self._state, self._stamp.caller
+    def draft(self, item: DraftItem) -> list[RecordResult]:
+        first, state, caller = item.steps[0], self._state, self._stamp.caller
         run = state.find(first.key, first.given("run_id"))
         request = first.given("idempotency", "request_digest")
         if first.key and (rival := state.rival(first.key, first.given("run_id") or run.run_id, request)):
@@ -204,9 +224,10 @@ class _Planner:
             state.refuse_another_repositorys(run, caller.repository)
 
         results: list[RecordResult] = []
-        for step in steps:
-            if known := earlier_record(step, run, caller.origin, self._replayed):
-                self._replayed.add(known["record_id"])
+        for step in item.steps:
+            if known := earlier_record(step, run, caller.origin, self._taken):
+                self._taken.add(known["record_id"])
+                self.replayed.append(known["record_id"])
                 results.append(_result("replayed", run, known))
             elif not results and step.if_state and (run.state or NEW) not in step.if_state:
                 self.may_be_early |= not run.state or not reachable_from(run.state).isdisjoint(step.if_state)
@@ -214,7 +235,8 @@ class _Planner:
             else:
                 _refuse_unless_known(run, step)
                 _refuse_if_full(run)
-                results.append(_result("appended", run, state.add_draft(run, step, self._stamp)))
+                with untrusted.watching(run, step) if item.untrusted else nullcontext():
+                    results.append(_result("appended", run, state.add_draft(run, step, self._stamp)))
         return results
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ledger_action.credentials import redact
 from ledger_action.errors import Problem, Refused
 from ledger_action.ledger.options import overlaid
 from ledger_action.records.canonical import canonical, digest
@@ -15,6 +16,8 @@ from ledger_action.records.spelling import with_types
 from ledger_action.runs.lifecycle import Reserved
 from ledger_action.runs.origin import parse_event_id
 from ledger_action.runs.untrusted import Limits
+
+_LONGEST_ID = 192  # a longer one is refused with its record
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,7 @@ class DraftItem:
 
     document: Document
     steps: Sequence[Draft]
+    untrusted: bool = False
 
 
 Item = CompleteItem | DraftItem
@@ -57,7 +61,8 @@ def validate(documents: Iterable[Document]) -> Validation:
             found, problems = digest(_complete(document).content), []
         except Refused as refusal:
             found, problems = None, [document.locate(problem) for problem in refusal.problems[:MAX_PROBLEMS]]
-        verdicts.append(Verdict(not problems, found, problems, document.file, document.line))
+        file = document.file and redact(document.file)
+        verdicts.append(Verdict(not problems, found, problems, file, document.line))
     return Validation(all(verdict.valid for verdict in verdicts), verdicts)
 
 
@@ -83,7 +88,7 @@ def read_steps(value: Any) -> list[Draft]:
         if step.given("event", "event_type") in tuple(Reserved):
             message = "is reserved for claim, confirm and recovery; choose another"
             raise Refused.because(Problem("invalid_draft", message, "/event/event_type"))
-        if parse_event_id(str(step.given("event", "event_id"))):
+        if parse_event_id(str(step.given("event", "event_id"))[:_LONGEST_ID]):
             message = "has the form that names an attempt's owner; choose another"
             raise Refused.because(Problem("invalid_draft", message, "/event/event_id"))
     return steps
@@ -98,9 +103,10 @@ def _item(document: Document, over: Mapping[str, Any], limits: Limits | None) ->
             message = f"is a complete record, which is never changed; leave out {', '.join(over)}"
             raise Refused.because(Problem("invalid_draft", message))
         return item
+    steps = read_steps(overlaid(document.value, over) if over else document.value)
     if limits:
-        return DraftItem(document, limits.admit(document.value, read_steps(overlaid(document.value, over))))
-    return DraftItem(document, read_steps(overlaid(document.value, over) if over else document.value))
+        limits.check(document.value, steps)
+    return DraftItem(document, steps, untrusted=limits is not None)
 
 
 def _complete(document: Document) -> CompleteItem:

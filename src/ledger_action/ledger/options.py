@@ -9,7 +9,7 @@ from ledger_action.records.canonical import digest_of
 from ledger_action.records.documents import only_value, parse_values
 from ledger_action.records.drafts import merged
 from ledger_action.records.rules import content_problems
-from ledger_action.records.spelling import field_name
+from ledger_action.records.spelling import field_name, with_json_types
 
 _WORK_UNIT_FIELDS = ("id", "version", "digest", "source_revision")
 
@@ -74,8 +74,6 @@ def _work_unit(document: Any) -> Any:
     if not isinstance(document, dict) or content_problems(document):
         return document
     named = {name: value for name, value in document.items() if field_name(name) in _WORK_UNIT_FIELDS}
-    return (
-        named
-        if len(named) == len(document) and "digest" in named
-        else {"digest": digest_of(document)} | named
-    )
+    if "digest" in map(field_name, named):
+        return named
+    return named | {"digest": digest_of(with_json_types(document))}

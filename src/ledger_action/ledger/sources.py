@@ -16,7 +16,6 @@ from ledger_action.records.documents import (
     Document,
     decode,
     only_value,
-    parse_documents,
     parse_values,
 )
 
@@ -57,17 +56,18 @@ def read_text(name: str) -> str:
             content = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
         else:
             with Path(name).open("rb") as file:
-                # `read(limit)` would allocate the limit for every small file.
-                content = file.read(
-                    min(os.fstat(file.fileno()).st_size or MAX_FILE_BYTES, MAX_FILE_BYTES) + 1
-                )
+                content = file.read(MAX_FILE_BYTES + 1)
     except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", "it is not a file's name")
-        raise Refused.because(Problem("no_input", f"cannot be read: {cause}", file=name)) from None
+        raise _unreadable(name, error) from None
     if len(content) > MAX_FILE_BYTES:
         message = f"is larger than {MAX_FILE_BYTES >> 20} MiB; split it"
         raise Refused.because(Problem("too_large", message, file=name))
     return decode(content, name)
+
+
+def _unreadable(name: str, error: Exception) -> Refused:
+    cause = getattr(error, "strerror", None) or "it is not a file's name"
+    return Refused.because(Problem("no_input", f"cannot be read: {cause}", file=name))
 
 
 def _documents(sources: Iterable[Source], seen: set[str]) -> Iterator[Document]:
@@ -94,7 +94,7 @@ def _from_file(name: str) -> Iterator[Document]:
 
 def _parsed(text: str, file: str | None) -> Iterator[Document]:
     found = False
-    for document in parse_documents(text.removeprefix("\ufeff"), file):
+    for document in parse_values(text.removeprefix("\ufeff"), file, items=True):
         found = True
         yield document
     if not found and not text.lstrip().startswith("["):
@@ -107,7 +107,10 @@ def _expand(pattern: str) -> list[str]:
     if pattern == _STDIN or os.path.lexists(pattern):  # a real name wins, even with [brackets] in it
         matches = [pattern]
     else:
-        matches = [] if "\0" in pattern else glob.glob(pattern, recursive=True)  # noqa: PTH207 (may be absolute)
+        try:
+            matches = glob.glob(pattern, recursive=True)  # noqa: PTH207 (may be absolute)
+        except (ValueError, RecursionError) as error:
+            raise _unreadable(pattern, error) from None
     files = [file for match in matches for file in (_below(match) if Path(match).is_dir() else [match])]
     if not files:
         raise Refused.because(Problem("no_input", "matches no JSON or YAML file", file=pattern))
@@ -115,7 +118,10 @@ def _expand(pattern: str) -> list[str]:
 
 
 def _below(directory: str) -> Iterator[str]:
-    for parent, folders, names in os.walk(directory):
+    def refuse(error: OSError) -> None:  # left alone, `walk` would skip the folder's records in silence
+        raise _unreadable(error.filename, error)
+
+    for parent, folders, names in os.walk(directory, onerror=refuse):
         folders[:] = [folder for folder in folders if not folder.startswith(".")]
         for name in names:
             if name.lower().endswith(JSON_SUFFIXES + YAML_SUFFIXES) and not name.startswith("."):

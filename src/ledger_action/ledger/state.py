@@ -132,7 +132,7 @@ class LedgerState:
         self._written.append(record)
 
     def change(self) -> Change:
-        """The message holds only ids, whose letters cannot mention anybody or close an issue."""
+        """The message holds no free text: the letters of a run id cannot mention anybody or add a line."""
         runs, last = len({record["run_id"] for record in self._written}), self._written[-1]
         if runs > 1:
             return Change(f"Record {len(self._written)} events of {runs} runs", self.added)

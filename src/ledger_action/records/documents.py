@@ -6,7 +6,8 @@ A syntax error becomes a document of its own, so that it does not hide the verdi
 import json
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import chain, pairwise
 from typing import Any
 
 from ledger_action.errors import Problem, Refused
@@ -16,8 +17,15 @@ JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 YAML_SUFFIXES = (".yaml", ".yml")
 
 _OPENS_LIKE_JSON = re.compile(r'[\s\[]*(\{\s*["}]|\]|$)')
-_SPACE = re.compile(r"\s*")
-_NEXT_VALUE = re.compile(r"(?<=\n)(?=[{\[])")
+_SPACE = re.compile(r"[\s\ufeff]*")  # joining files leaves their byte-order marks between the values
+_NEXT_VALUE = re.compile(r"\n(?=[{\[])|\Z")
+
+MAX_DOCUMENT_CHARACTERS = 4 * 2**20  # twice the largest record that the schema allows
+# A value is parsed from a slice of the text, so that one past the limit never fills the memory.
+_SLICES = (2**13, 2**17, MAX_DOCUMENT_CHARACTERS)
+_LONGEST_WORD = len("-Infinity")
+
+TOO_LARGE = Problem("too_large", f"holds a document of more than {MAX_DOCUMENT_CHARACTERS >> 20} MiB")
 TOO_DEEP = Problem("too_deep", f"is nested more than {MAX_DEPTH} levels")
 
 
@@ -60,24 +68,17 @@ def decode(content: bytes, file: str | None) -> str:
         raise Refused.because(Problem("invalid_encoding", message, file=file)) from None
 
 
-def parse_values(text: str, file: str | None = None) -> Iterator[Document]:
-    """Each top-level value in `text`. The suffix of `file` gives the syntax, else the first characters."""
+def parse_values(text: str, file: str | None = None, *, items: bool = False) -> Iterator[Document]:
+    """Each top-level value in `text`; with `items`, each item of a top-level array by itself.
+
+    The suffix of `file` gives the syntax, else the first characters do.
+    """
     name = (file or "").lower()
     if name.endswith(JSON_SUFFIXES) or (not name.endswith(YAML_SUFFIXES) and _OPENS_LIKE_JSON.match(text)):
-        return parse_json(text, file)
+        return parse_json(text, file, items=items)
     from ledger_action.records.yaml_text import parse_yaml
 
-    return parse_yaml(text, file)
-
-
-def parse_documents(text: str, file: str | None = None) -> Iterator[Document]:
-    """As `parse_values`, with each item of a top-level array as a document."""
-    for document in parse_values(text, file):
-        if isinstance(document.value, list):
-            for index, item in enumerate(document.value):
-                yield replace(document, value=item, index=index)
-        else:
-            yield document
+    return parse_yaml(text, file, items=items)
 
 
 def only_value(documents: Iterator[Document], file: str | None) -> Any:
@@ -90,38 +91,86 @@ def only_value(documents: Iterator[Document], file: str | None) -> Any:
     return first.value
 
 
-def parse_json(text: str, file: str | None, line: int = 1, *, resume: bool = True) -> Iterator[Document]:
-    end = counted = 0
-    while (start := _skip_space(text, end)) < len(text):
-        line += text.count("\n", counted, start)
-        counted = start
-        try:
-            value, end = _DECODER.raw_decode(text, start)
-        except (ValueError, RecursionError) as error:
-            yield Document(None, file, line, unreadable=_syntax_problem(error, text, start, line))
-            break
-        yield Document(value, file, line)
-    else:
+def parse_json(text: str, file: str | None, *, items: bool = False) -> Iterator[Document]:
+    reader = _JsonReader(text, file, 1, items)
+    yield from reader.documents()
+    if (start := reader.broken_at) is None or text.startswith("[", start):
         return
-    # Go on at each later line that opens a value. Piece by piece, since every error costs a scan of
-    # the text that it is in.
-    if resume and not text.startswith("[", start):
-        broken, *pieces = _NEXT_VALUE.split(text[start:])
-        line += broken.count("\n")
-        for piece in pieces:
-            yield from parse_json(piece, file, line, resume=False)
-            line += piece.count("\n")
+    # Go on at each later line that opens a value. Piece by piece, or each broken line could be parsed
+    # together with all that follow it.
+    line = text.count("\n", 0, start) + 1
+    for first, end in pairwise(chain([start], (found.end() for found in _NEXT_VALUE.finditer(text, start)))):
+        if first != start:
+            yield from _JsonReader(text[first:end], file, line, items).documents()
+        line += text.count("\n", first, end)
 
 
-def _skip_space(text: str, position: int) -> int:
-    space = _SPACE.match(text, position)
-    return space.end() if space else position
+class _JsonReader:
+    """Reads values from one text, up to its first error."""
 
+    def __init__(self, text: str, file: str | None, line: int, items: bool) -> None:
+        self.broken_at: int | None = None  # the start of the top-level value that has the error
+        self._text, self._file, self._items = text, file, items
+        self._position = self._counted = 0
+        self._line = line
 
-def _syntax_problem(error: Exception, text: str, start: int, line: int) -> Problem:
-    if isinstance(error, RecursionError):
-        return TOO_DEEP
-    if not isinstance(error, json.JSONDecodeError):
-        return Problem("non_canonical_number", "holds a number that is too long")
-    line += text.count("\n", start, error.pos)
-    return Problem("invalid_json", f"is not valid JSON: {error.msg} (line {line}, column {error.colno})")
+    def documents(self) -> Iterator[Document]:
+        while self._peek():
+            start = self._position
+            try:
+                if self._items and self._take("["):
+                    yield from self._array()
+                else:
+                    yield self._value(None)
+            except Refused as refusal:
+                self.broken_at = start
+                yield Document(None, self._file, self._line, unreadable=refusal.problems[0])
+                return
+
+    def _array(self) -> Iterator[Document]:
+        index = 0
+        while not self._take("]"):
+            if index and not self._take(","):
+                raise self._syntax_error("Expecting ',' or ']'", self._position)
+            yield self._value(index)
+            index += 1
+
+    def _value(self, index: int | None) -> Document:
+        self._peek()
+        start = self._position
+        self._line += self._text.count("\n", self._counted, start)
+        self._counted = start
+        for size in _SLICES:
+            is_all = start + size >= len(self._text)
+            try:
+                value, length = _DECODER.raw_decode(self._text[start : start + size])
+            except json.JSONDecodeError as error:
+                if is_all or (error.pos < size - _LONGEST_WORD and not error.msg.startswith("Unterminated")):
+                    raise self._syntax_error(error.msg, start + error.pos) from None
+            except RecursionError:
+                raise Refused.because(TOO_DEEP) from None
+            except ValueError:
+                problem = Problem("non_canonical_number", "holds a number that is too long")
+                raise Refused.because(problem) from None
+            else:
+                if is_all or length < size - _LONGEST_WORD:
+                    self._position += length
+                    return Document(value, self._file, self._line, index)
+        raise Refused.because(TOO_LARGE)
+
+    def _peek(self) -> str:
+        if space := _SPACE.match(self._text, self._position):
+            self._position = space.end()
+        return self._text[self._position : self._position + 1]
+
+    def _take(self, character: str) -> bool:
+        found = self._peek() == character
+        self._position += found
+        return found
+
+    def _syntax_error(self, cause: str, position: int) -> Refused:
+        line = self._line + self._text.count("\n", self._counted, position)
+        column = position - self._text.rfind("\n", 0, position)
+        return Refused.because(
+            Problem("invalid_json", f"is not valid JSON: {cause} (line {line}, column {column})")
+        )

@@ -9,11 +9,12 @@ from ledger_action.records.canonical import digest_of
 from ledger_action.records.documents import only_value, parse_json
 from ledger_action.records.rules import content_problems
 from ledger_action.records.schema import Record, record_schema, unknown_field
-from ledger_action.records.spelling import field_name, given_twice, tidy
+from ledger_action.records.spelling import field_name, given_twice, tidy, with_json_types
 
 EXTERNAL_IDS = ("external_run_id", "external_session_id", "external_job_id")
 NEW = "new"  # for `if_state`: the run has no record yet
 MAX_NOTE = 1000
+MAX_STATES = 64
 
 SHORTHANDS = {
     "connector": ("routing", "selected_connection_id"),
@@ -92,6 +93,10 @@ def read_draft(document: Any) -> list[Draft]:
         raise Refused.because(Problem("invalid_draft", "must be an object: a record, or a draft with a key"))
     given = _by_field_name(document)
     key, states, if_state, request, note = (given.pop(name, None) for name in _ADDRESSING)
+    for name, value in (("state", states), ("if_state", if_state)):
+        if value is not None and not states_in(value, f"/{name}", NEW):
+            message = "names no state; did an expression come out empty?"
+            raise Refused.because(Problem("invalid_draft", message, f"/{name}"))
     fields = tidy(_spelled_out(given, request), record_schema())
     draft = Draft(fields, if_state=states_in(if_state, "/if_state", NEW), note=clean_note(note))
 
@@ -138,37 +143,39 @@ def _spelled_out(given: dict[str, Any], request: Any) -> Record:
 
 def request_digest(request: Any) -> str:
     """JSON text counts by its value, so that spacing and the order of keys never conflict."""
-    if isinstance(request, str):
-        request = request.strip()
+    if isinstance(request, str) or type(request) is int:
+        request = str(request).strip()
         if request.startswith(("{", "[")):
             try:
-                value = only_value(parse_json(request, None, resume=False), None)
+                value = only_value(parse_json(request, None), None)
             except Refused:
                 value = request
             request = request if content_problems(value) else value
-    return digest_of({"request": request})
+    return digest_of({"request": with_json_types(request)})
 
 
 def states_in(given: Any, path: str, *also: str) -> tuple[str, ...]:
     """States as a list, or as text with commas or spaces between them."""
     known = (*record_schema()["properties"]["event"]["properties"]["state"]["enum"], *also)
     words = given if isinstance(given, list | tuple) else [] if given is None else [given]
-    states = tuple(field_name(state) for word in words for state in re.findall(r"[^,\s]+", str(word)))
+    states = [state for word in words for state in re.findall(r"[^,\s]+", str(word))]
+    if len(states) > MAX_STATES:
+        raise Refused.because(Problem("too_large", f"may name {MAX_STATES} states at most", path))
     for state in states:
-        if state not in known:
+        if field_name(state) not in known:
             message = f"{quoted(state)} is not a state; use one of {', '.join(known)}"
             raise Refused.because(Problem("invalid_draft", message, path))
-    return states
+    return tuple(map(field_name, states))
 
 
 def clean_note(note: Any) -> str | None:
     if note is None:
         return None
-    if not isinstance(note, str) or len(note) > MAX_NOTE:
+    if not (isinstance(note, str) or type(note) is int) or len(str(note)) > MAX_NOTE:
         raise Refused.because(
             Problem("invalid_draft", f"must be text of at most {MAX_NOTE} characters", "/note")
         )
-    return " ".join(note.split()) or None
+    return " ".join(str(note).split()) or None
 
 
 def _one_per_state(draft: Draft, states: tuple[str, ...]) -> list[Draft]:

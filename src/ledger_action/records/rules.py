@@ -1,6 +1,7 @@
 """Judge one document by itself. Rules that need the rest of its run are in `runs.chain`."""
 
 import math
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,6 +13,8 @@ from ledger_action.records.schema import Record, pointer, schema_problems
 MAX_DEPTH = 64
 MAX_PROBLEMS = 50
 
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
+_MAX_INTEGER_BITS = 4096  # Python refuses to print an integer of much more
 _COUNTS = (
     ("ledger_sequence",),
     ("event", "actor", "github_actor_id"),
@@ -51,7 +54,7 @@ def _inspect(value: Any, path: tuple[object, ...], problems: list[Problem]) -> N
         if kind := credentials.find(value):
             message = f"holds {kind}; remove it, and revoke it if it has been shown"
             problems.append(Problem("secret_detected", message, pointer(path)))
-        elif not value.isascii() and any("\ud800" <= character <= "\udfff" for character in value):
+        elif not value.isascii() and _SURROGATE.search(value):
             problems.append(Problem("invalid_json", "holds half of a surrogate pair", pointer(path)))
     elif len(path) > MAX_DEPTH:
         problems.append(Problem("too_deep", f"is nested more than {MAX_DEPTH} levels", pointer(path[:3])))
@@ -68,6 +71,8 @@ def _inspect(value: Any, path: tuple[object, ...], problems: list[Problem]) -> N
             _inspect(member, (*path, index), problems)
     elif isinstance(value, float) and not math.isfinite(value):
         problems.append(Problem("non_canonical_number", "must be a finite number", pointer(path)))
+    elif isinstance(value, int) and value.bit_length() > _MAX_INTEGER_BITS:
+        problems.append(Problem("non_canonical_number", "is a number that is too long", pointer(path)))
     elif value is not None and not isinstance(value, int | float):
         problems.append(
             Problem("invalid_json", "holds a key or value that JSON does not have", pointer(path))

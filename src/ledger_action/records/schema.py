@@ -69,11 +69,13 @@ def pointer(path: Iterable[object]) -> str:
 
 
 def schema_problems(document: Any) -> list[Problem]:
-    """One problem for each place where `document` leaves the schema."""
+    """One problem for each place where `document` leaves the schema, up to a list that is too long."""
     by_path: dict[str, Problem] = {}
     for error in _validator().iter_errors(document):
         for problem in _explain(error):
             by_path.setdefault(problem.path, problem)
+        if error.validator == "maxItems":  # its items come next, and there may be millions
+            break
     # A wrong version or kind explains all the rest, so those come first.
     return sorted(by_path.values(), key=lambda problem: problem.code not in _CODES.values())
 

@@ -1,6 +1,8 @@
 """Give values the type and spelling that the schema asks for, where people type them otherwise."""
 
+import json
 import re
+from contextlib import suppress
 from datetime import datetime, timezone
 from typing import Any
 
@@ -13,6 +15,9 @@ BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
 
 _TIME = re.compile(r"(\d{4}-\d\d-\d\d)[Tt ](\d\d:\d\d(?::\d\d)?)(\.\d+)? ?(?:[Zz]|UTC|([+-]\d\d):?(\d\d)?)")
 _LOWER_CASE = ("source_revision", "digest", "routing_digest", "request_digest", "previous_record_digest")
+
+_JSON_SCALAR = re.compile(r"true|false|-?[0-9]{1,20}(?:\.[0-9]{1,20})?")
+_TYPES = {"integer": (int, "a whole number"), "boolean": (bool, "true or false")}
 
 Path = tuple[object, ...]
 
@@ -27,8 +32,21 @@ def with_types(value: Any, schema: Schema) -> Any:
     return _typed(value, schema) if isinstance(value, Unquoted) else value
 
 
+def with_json_types(value: Any) -> Any:
+    """Settle a document that has no schema, so that its digest is the same from YAML as from JSON."""
+    if isinstance(value, dict):
+        return {name: with_json_types(member) for name, member in value.items()}
+    if isinstance(value, list):
+        return [with_json_types(member) for member in value]
+    if isinstance(value, Unquoted) and _JSON_SCALAR.fullmatch(value):
+        with suppress(ValueError):
+            if json.dumps(typed := json.loads(value)) == value:  # `1.10` is not `1.1`
+                return typed
+    return value
+
+
 def tidy(value: Any, schema: Schema, path: Path = ()) -> Any:
-    """Respell part of a draft. What cannot be mended is left for the schema to refuse."""
+    """Respell part of a draft. Its shape and types are checked here, and its values once it is filled in."""
     if isinstance(value, dict) and "properties" in schema:
         known = schema["properties"]
         tidied = {}
@@ -41,14 +59,20 @@ def tidy(value: Any, schema: Schema, path: Path = ()) -> Any:
         return tidied
     if schema.get("type") == "array":
         members = value if isinstance(value, list) else [] if value is None else [value]
+        if len(members) > schema["maxItems"]:
+            raise _invalid(f"must have at most {schema['maxItems']} items", path)
         return [tidy(member, schema["items"], (*path, index)) for index, member in enumerate(members)]
     if "properties" in schema and (value is not None or "null" not in schema["type"]):
-        raise Refused.because(Problem("invalid_draft", "must be an object", pointer(path)))
-    if type(value) is int and "string" in schema.get("type", ""):
-        return str(value)
-    if not isinstance(value, str):
-        return value
-    text = value.strip()
+        raise _invalid("must be an object", path)
+    wanted, in_words = _TYPES.get(str(schema.get("type")), (str, "text"))
+    if isinstance(value, str) or (type(value) is int and wanted is str):
+        value = _respelled(str(value).strip(), schema, path)
+    if value is not None and type(value) is not wanted:
+        raise _invalid(f"must be {in_words}", path)
+    return value
+
+
+def _respelled(text: str, schema: Schema, path: Path) -> Any:
     if "enum" in schema:
         return next((word for word in schema["enum"] if word.lower() == field_name(text)), text)
     if path[-1] in _LOWER_CASE:
@@ -62,6 +86,10 @@ def field_name(name: str) -> str:
 
 def given_twice(path: Path) -> Refused:
     return Refused.because(Problem("duplicate_key", "is given twice; keep one", pointer(path)))
+
+
+def _invalid(message: str, path: Path) -> Refused:
+    return Refused.because(Problem("invalid_draft", message, pointer(path)))
 
 
 def _typed(text: str, schema: Schema) -> Any:

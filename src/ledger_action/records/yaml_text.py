@@ -6,21 +6,37 @@ from typing import Any
 import yaml
 
 from ledger_action.errors import Problem, Refused
-from ledger_action.records.documents import TOO_DEEP, Document, Unquoted, build_object
+from ledger_action.records.documents import (
+    MAX_DOCUMENT_CHARACTERS,
+    TOO_DEEP,
+    TOO_LARGE,
+    Document,
+    Unquoted,
+    build_object,
+)
 from ledger_action.records.rules import MAX_DEPTH
 
 _NULLS = ("", "~", "null", "Null", "NULL")
 
 
-def parse_yaml(text: str, file: str | None) -> Iterator[Document]:
+def parse_yaml(text: str, file: str | None, *, items: bool) -> Iterator[Document]:
     line = 1
+    index: int | None = None  # set while in a top-level list whose items are the documents
     try:
-        events = yaml.parse(text, Loader=yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader)
+        events: Iterator[Any] = yaml.parse(
+            text, Loader=yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
+        )
         for event in events:
-            if isinstance(event, yaml.NodeEvent):
-                line = event.start_mark.line + 1 if event.start_mark else line
-                if (value := _build(event, events, 0)) is not None:
-                    yield Document(value, file, line, is_yaml=True)
+            line, limit = event.start_mark.line + 1, event.start_mark.index + MAX_DOCUMENT_CHARACTERS
+            if isinstance(event, yaml.SequenceStartEvent) and items and index is None:
+                index = 0
+            elif isinstance(event, yaml.NodeEvent):
+                value = _build(event, events, 0, limit)
+                if value is not None or index is not None:
+                    yield Document(value, file, line, index, is_yaml=True)
+                index = None if index is None else index + 1
+            else:
+                index = None
     except Refused as refusal:
         yield Document(None, file, line, unreadable=refusal.problems[0])
     except (yaml.YAMLError, UnicodeError) as error:
@@ -30,7 +46,9 @@ def parse_yaml(text: str, file: str | None) -> Iterator[Document]:
         yield Document(None, file, line, unreadable=Problem("invalid_yaml", f"is not valid YAML: {cause}"))
 
 
-def _build(event: yaml.Event, events: Iterator[yaml.Event], depth: int) -> Any:
+def _build(event: Any, events: Iterator[Any], depth: int, limit: int) -> Any:
+    if event.end_mark.index > limit:
+        raise Refused.because(TOO_LARGE)
     if depth > MAX_DEPTH:
         raise Refused.because(TOO_DEEP)
     if isinstance(event, yaml.AliasEvent):  # a few lines of these can expand to gigabytes
@@ -42,7 +60,7 @@ def _build(event: yaml.Event, events: Iterator[yaml.Event], depth: int) -> Any:
 
     members = []
     while not isinstance(member := next(events), yaml.CollectionEndEvent):
-        members.append(_build(member, events, depth + 1))
+        members.append(_build(member, events, depth + 1, limit))
     if isinstance(event, yaml.SequenceStartEvent):
         return members
     keys, values = members[::2], members[1::2]

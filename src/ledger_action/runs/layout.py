@@ -10,6 +10,7 @@ from typing import Any
 
 from ledger_action.errors import Problem, Refused
 from ledger_action.records.canonical import canonical, text_hash
+from ledger_action.records.rules import content_problems
 from ledger_action.records.schema import SCHEMA_VERSION
 from ledger_action.records.stored import parse_stored
 
@@ -86,7 +87,10 @@ def _marker(repository: str, branch: str) -> dict[str, str]:
 
 
 def marker_file(repository: str, branch: str) -> bytes:
-    return canonical(_marker(repository, branch)) + b"\n"
+    marker = _marker(repository, branch)
+    if problems := content_problems(marker):
+        raise Refused.because(*problems)
+    return canonical(marker) + b"\n"
 
 
 @dataclass(frozen=True)

@@ -1,68 +1,102 @@
-"""What a draft from a job that may not write the ledger is allowed to say."""
+"""What a draft from a job that may not write the ledger is allowed to say.
 
-from collections.abc import Iterator, Mapping
+Such a draft reports. It does not choose who wrote it or which run it lands in, and it does not change
+whether `claim` performs an effect or calls it done. `Limits.check` judges the draft by itself, and
+`watching` judges what it does to its run.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from ledger_action.errors import Problem, Refused, quoted
+from ledger_action.errors import NotYet, Problem, Refused, quoted
 from ledger_action.records.drafts import EXTERNAL_IDS, Draft, read_draft
-from ledger_action.records.schema import pointer
+from ledger_action.records.spelling import field_name
+from ledger_action.runs.chain import Run
+from ledger_action.runs.lifecycle import LIFECYCLE, PAST_DISPATCH, Reserved
 
-_ANY = None
-_HARMLESS: dict[str, tuple[str, ...] | None] = {
-    "event": ("state", "event_id", "event_type"),
-    "attempt": ("attempt_number",),
-    "idempotency": ("request_digest",),
-    "work_unit": _ANY,
-    "failure": _ANY,
-    "candidate_reference": _ANY,
-    "result_manifest": _ANY,
-    "verification_results": _ANY,
-}
-# Allowing one of these states is what allows a draft to speak of a submission or a decision.
-_BY_STATE: dict[str, dict[str, tuple[str, ...] | None]] = {
-    "dispatched": {
-        "provider": ("driver", "driver_version", *EXTERNAL_IDS),
-        "routing": ("selected_connection_id",),
-    },
-    "decided": {"human_decision": _ANY},
+# These speak for whoever authorises work, so the committing job has to allow each by name.
+_GUARDED_STATES = ("admitted", "dispatched", "decided", "cancelled")
+_REPORTING_STATES = tuple(state for state in LIFECYCLE if state not in _GUARDED_STATES)
+
+# The fields that a draft may give, as JSON Pointers. One to an object covers all of its members.
+_FIELDS = (
+    "/event/state",
+    "/event/event_id",
+    "/event/event_type",
+    "/attempt/attempt_number",
+    "/idempotency/request_digest",
+    "/work_unit",
+    "/failure/code",
+    "/failure/classification",  # but not `retryable`, which lets a claim repeat the effect
+    "/candidate_reference",
+    "/result_manifest",
+    "/verification_results",
+)
+_FIELDS_BY_STATE = {
+    "dispatched": (
+        "/routing/selected_connection_id",
+        *(f"/provider/{name}" for name in ("driver", "driver_version", *EXTERNAL_IDS)),
+    ),
+    "decided": ("/human_decision",),
 }
 
 
 @dataclass(frozen=True)
 class Limits:
-    """Set by the job that commits. With no `states`, any state is allowed."""
+    """Set by the job that commits."""
 
     key_prefix: str = ""
     states: tuple[str, ...] = ()
 
-    def admit(self, document: Mapping[str, Any], steps: list[Draft]) -> list[Draft]:
-        """Judge the key and states of `steps`, and the fields that `document` itself gave."""
-        problems = []
-        for step in steps:
-            if not (step.key and step.key.startswith(self.key_prefix)):
-                problems.append(Problem("not_allowed", f"must start with {quoted(self.key_prefix)}", "/key"))
-            if self.states and step.given("event", "state") not in self.states:
-                problems.append(Problem("not_allowed", f"must be one of {', '.join(self.states)}", "/state"))
-        allowed = dict(_HARMLESS)
-        for step in steps:
-            allowed |= _BY_STATE.get(step.given("event", "state"), {})
-        own = {name: value for name, value in document.items() if name.strip().lower() != "key"}
-        for step in read_draft({**own, "key": "any"}):
-            problems += _forbidden(step, allowed)
+    def check(self, document: Mapping[str, Any], steps: Sequence[Draft]) -> None:
+        """`steps` are `document` with the committing job's own fields laid over it."""
+        problems = [*self._key_and_state_problems(steps), *_field_problems(document, steps)]
         if problems:
             raise Refused.because(*dict.fromkeys(problems))
-        return steps
+
+    def _key_and_state_problems(self, steps: Sequence[Draft]) -> Iterator[Problem]:
+        allowed: tuple[str | None, ...] = self.states or (*_REPORTING_STATES, None)
+        for step in steps:
+            if not (step.key and step.key.startswith(self.key_prefix)):
+                yield Problem("not_allowed", f"must start with {quoted(self.key_prefix)}", "/key")
+            if step.given("event", "state") not in allowed:
+                listed = ", ".join(self.states or _REPORTING_STATES)
+                message = f"must be one of {listed}; the committing job can name others in allowed-states"
+                yield Problem("not_allowed", message, "/state")
 
 
-def _forbidden(step: Draft, allowed: Mapping[str, tuple[str, ...] | None]) -> Iterator[Problem]:
-    for section, value in step.fields.items():
-        names = allowed.get(section, ())
-        if names is not _ANY:
-            paths = (
-                [(section, name) for name in value if name not in names]
-                if isinstance(value, dict)
-                else [(section,)]
-            )
-            for path in paths if names else [(section,)]:
-                yield Problem("not_allowed", "cannot be set by an untrusted draft", pointer(path))
+def _field_problems(document: Mapping[str, Any], steps: Sequence[Draft]) -> Iterator[Problem]:
+    by_state = (_FIELDS_BY_STATE.get(step.given("event", "state"), ()) for step in steps)
+    allowed = {*_FIELDS, *(field for fields in by_state for field in fields)}
+    # The key is judged above, and may have come from the committing job.
+    own = {name: value for name, value in document.items() if field_name(name) != "key"}
+    for step in read_draft({**own, "key": "any"}):
+        for section, value in step.fields.items():
+            members = [f"/{name}" for name in value] if isinstance(value, dict) and value else [""]
+            for path in (f"/{section}{member}" for member in members):
+                if allowed.isdisjoint((path, f"/{section}")):
+                    yield Problem("not_allowed", "cannot be set by an untrusted draft", path)
+
+
+@contextmanager
+def watching(run: Run, step: Draft) -> Iterator[None]:
+    """Around the adding of `step` to `run`: keep it from speaking for somebody else's dispatch."""
+    before, submissions = run.state, _submissions(run)
+    yield
+    if step.given("event", "state") == "dispatched":
+        if any(record["event"]["event_type"] in tuple(Reserved) for record in run.records):
+            message = "cannot be dispatched in a run that was claimed; only the claim's owner reports that"
+            raise Refused.because(Problem("not_allowed", message, "/state"))
+    elif _submissions(run) != submissions:
+        message = "cannot open or change an attempt, except in the state dispatched"
+        raise Refused.because(Problem("not_allowed", message, "/attempt"))
+    submitted = run.attempt and run.attempt.submission_state == "submitted"
+    if before == "dispatched" and run.state in PAST_DISPATCH and not submitted:  # `claim` would say `done`
+        message = "cannot report a candidate until the attempt is confirmed as submitted"
+        raise NotYet.because(Problem("not_allowed", message, "/state"))
+
+
+def _submissions(run: Run) -> list[list[str | None]]:
+    return [[getattr(each, name) for name in ("submission_state", *EXTERNAL_IDS)] for each in run.attempts]

@@ -1,0 +1,1 @@
+from tests.storage.places import place  # noqa: F401 (a fixture)
