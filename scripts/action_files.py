@@ -1,6 +1,7 @@
 """Derive `action.yml` and `memory/action.yml` from the commands, so that they cannot drift apart."""
 
 import dataclasses
+import functools
 import json
 import typing
 
@@ -9,6 +10,7 @@ import click
 from ledger_action.commands.action import DEFAULT_COMMANDS
 from ledger_action.commands.catalog import commands_of
 from ledger_action.commands.inputs import VARIABLE_PREFIX, inputs_of
+from scripts import memory_steps
 
 ACTIONS = {
     "ledger": ("action.yml", "Ledger Action", "Keep a tamper-evident run ledger, and dispatch work once."),
@@ -51,7 +53,7 @@ def outputs_by_name(action):
 
 
 def action_file(action):
-    path, title, description = ACTIONS[action]
+    _, title, description = ACTIONS[action]
     names = [name for name, command in commands_of(action).items() if command]
     default = f" Default: {DEFAULT_COMMANDS[action]}." if action in DEFAULT_COMMANDS else ""
     inputs = {"command": f"One of {', '.join(names)}.{default}", "token": "The token for GitHub's API."}
@@ -66,11 +68,21 @@ def action_file(action):
     lines += ["", "outputs:"]
     for name, setters in outputs_by_name(action).items():
         lines += [f"  {name}:", f"    description: Set by {', '.join(setters)}."]
-        lines += [f"    value: ${{{{ steps.{action}.outputs.{name} }}}}"]
-    lines += ["", "runs:", "  using: composite", "  steps:", f"    - id: {action}", "      shell: bash"]
-    up = "../" * path.count("/")
+        setting = memory_steps.OUR_STEPS if action == "memory" and name.startswith("error") else (action,)
+        value = " || ".join(f"steps.{step}.outputs.{name}" for step in setting)
+        lines += [f"    value: ${{{{ {value} }}}}"]
+    lines += ["", "runs:", "  using: composite", "  steps:"]
+    our_step = functools.partial(step_lines, action, inputs)
+    lines += memory_steps.steps(our_step) if action == "memory" else our_step(action, None, {})
+    return "\n".join(lines) + "\n"
+
+
+def step_lines(action, inputs, id, condition, variables):
+    up = "../" * ACTIONS[action][0].count("/")
+    lines = [f"    - id: {id}", *([f"      if: {condition}"] if condition else []), "      shell: bash"]
     lines += [f'      run: exec bash "$GITHUB_ACTION_PATH/{up}entrypoint/run.sh" {action}', "      env:"]
     lines += ["        LEDGER_JOB_INDEX: ${{ strategy.job-index }}"]
+    lines += [f"        {name}: {value}" for name, value in variables.items()]
     for name in inputs:
         lines += [f"        {VARIABLE_PREFIX}{name.upper().replace('-', '_')}: ${{{{ inputs.{name} }}}}"]
-    return "\n".join(lines) + "\n"
+    return lines

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from ledger_action.api import Ledger
     from ledger_action.ledger.dispatching import Claim
     from ledger_action.ledger.effects import Dispatch
+    from ledger_action.memory.api import Memory
     from ledger_action.runs.settlement import NotSubmitted, Submitted
     from ledger_action.runs.status import Status
 
@@ -17,6 +18,7 @@ __all__ = [
     "Dispatch",
     "Ledger",
     "LedgerError",
+    "Memory",
     "NeedsRecovery",
     "NotSubmitted",
     "Problem",
@@ -32,6 +34,7 @@ _HOMES = {
     "Claim": "ledger.dispatching",
     "Dispatch": "ledger.effects",
     "Ledger": "api",
+    "Memory": "memory.api",
     "NotSubmitted": "runs.settlement",
     "Status": "runs.status",
     "Submitted": "runs.settlement",

@@ -28,7 +28,8 @@ def test_the_file_breaks_no_rule(name):
 
 @pytest.mark.parametrize("name", ACTIONS)
 def test_an_action_is_one_step_that_becomes_the_entry_point(name):
-    (step,) = steps(read(name))
+    """Only the memory's cache store needs more."""
+    (step,) = [step for step in steps(read(name)) if "if" not in step]
     assert step["shell"] == "bash"
     assert step["run"].strip() == 'exec bash "$GITHUB_ACTION_PATH{}/entrypoint/run.sh" {}'.format(
         *ACTIONS[name]

@@ -6,7 +6,7 @@ to its blob id, since GitHub cuts long text and can fail on part of a query.
 
 import base64
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,6 +16,8 @@ from ledger_action.storage.git import MAX_BLOB_BYTES, REGULAR_FILE
 from ledger_action.storage.store import UNREADABLE, Snapshot, Want, default_branch_refusal
 
 Node = dict[str, Any]
+
+REPOSITORY_FACTS = "nameWithOwner isFork isEmpty defaultBranchRef { name }"
 
 _PATHS_PER_QUERY = 500
 _BLOBS_PER_QUERY = 100
@@ -36,17 +38,17 @@ def read(github: GitHub, wants: Mapping[str, Want]) -> dict[str, Snapshot]:
         + [_Field(p, True) for p in sorted(want.folders)]
         for branch, want in wants.items()
     }
-    first = {branch: (wants[branch].at, paths[:_PATHS_PER_QUERY]) for branch, paths in fields.items()}
+    first = {branch: (wants[branch], paths[:_PATHS_PER_QUERY]) for branch, paths in fields.items()}
     snapshots = _read_some(github, first)
     for branch, paths in fields.items():
         head = snapshots[branch].head
         for start in range(_PATHS_PER_QUERY, len(paths) if head else 0, _PATHS_PER_QUERY):
-            more = _read_some(github, {branch: (head, paths[start : start + _PATHS_PER_QUERY])})
+            more = _read_some(github, {branch: (Want(at=head), paths[start : start + _PATHS_PER_QUERY])})
             snapshots[branch] = snapshots[branch].plus(more[branch])
     return snapshots
 
 
-_Plan = Mapping[str, tuple[str | None, list[_Field]]]
+_Plan = Mapping[str, tuple[Want, list[_Field]]]
 
 
 def _read_some(github: GitHub, plan: _Plan) -> dict[str, Snapshot]:
@@ -55,20 +57,33 @@ def _read_some(github: GitHub, plan: _Plan) -> dict[str, Snapshot]:
     except Transient:
         # Text is what makes a query too heavy. Ask for the names, and fetch the text in portions.
         repository = _ask(github, plan, with_text=False)
-    github.repository = repository["nameWithOwner"]
-    if (default := (repository["defaultBranchRef"] or {}).get("name", "")) in plan and not repository[
-        "isEmpty"
-    ]:
-        raise default_branch_refusal(default)
-
-    blank = Snapshot(None, repository=github.repository, is_fork=repository["isFork"])
+    blank = blank_snapshot(github, repository, plan)
     snapshots = {}
     for number, (branch, (_, fields)) in enumerate(plan.items()):
         if (commit := repository[f"b{number}"]) is None:
             snapshots[branch] = replace(blank, whole=True)
         else:
-            snapshots[branch] = _snapshot(github, replace(blank, head=commit["oid"]), commit, fields)
+            snapshots[branch] = _snapshot(github, at_commit(blank, commit), commit, fields)
     return snapshots
+
+
+def blank_snapshot(github: GitHub, repository: Node, branches: Container[str]) -> Snapshot:
+    """What `REPOSITORY_FACTS` say, which is the same for each of the branches."""
+    github.repository = repository["nameWithOwner"]
+    default = (repository["defaultBranchRef"] or {}).get("name", "")
+    if default in branches and not repository["isEmpty"]:
+        raise default_branch_refusal(default)
+    return Snapshot(None, repository=github.repository, is_fork=repository["isFork"])
+
+
+def commit_facts(want: Want) -> str:
+    return f"oid history(first: {want.recent}) {{ nodes {{ oid }} }}" if want.recent else "oid"
+
+
+def at_commit(blank: Snapshot, commit: Node) -> Snapshot:
+    """With what `commit_facts` say."""
+    recent = (commit.get("history") or {}).get("nodes") or ()
+    return replace(blank, head=commit["oid"], recent=tuple(node["oid"] for node in recent))
 
 
 def _ask(github: GitHub, plan: _Plan, *, with_text: bool) -> Node:
@@ -85,8 +100,8 @@ def _ask(github: GitHub, plan: _Plan, *, with_text: bool) -> Node:
     if failed or repository is None:
         raise github.failure(failed)
 
-    for number, (at, fields) in enumerate(plan.values()):
-        alias = f"b{number}"
+    for number, (want, fields) in enumerate(plan.values()):
+        alias, at = f"b{number}", want.at
         node = repository[alias]
         commit = repository[alias] = node if at or node is None else node["target"]
         if commit is None:
@@ -101,8 +116,8 @@ def _query(github: GitHub, plan: _Plan, *, with_text: bool) -> tuple[str, dict[s
     variables = github.owner_and_name
     declared = ["$owner: String!", "$name: String!"]
     selections = []
-    for number, (branch, (at, fields)) in enumerate(plan.items()):
-        alias = f"b{number}"
+    for number, (branch, (want, fields)) in enumerate(plan.items()):
+        alias, at = f"b{number}", want.at
         variables[alias] = at or f"refs/heads/{branch}"
         declared.append(f"${alias}: {'GitObjectID' if at else 'String'}!")
         paths = []
@@ -110,7 +125,7 @@ def _query(github: GitHub, plan: _Plan, *, with_text: bool) -> tuple[str, dict[s
             variables[name := f"{alias}p{index}"] = field.path
             declared.append(f"${name}: String!")
             paths.append(f"p{index}: file(path: ${name}) {{ ...{'Folder' if field.is_folder else 'File'} }}")
-        commit = f"... on Commit {{ oid {' '.join(paths)} }}"
+        commit = f"... on Commit {{ {commit_facts(want)} {' '.join(paths)} }}"
         selections.append(
             f"{alias}: object(oid: ${alias}) {{ {commit} }}"
             if at
@@ -119,7 +134,7 @@ def _query(github: GitHub, plan: _Plan, *, with_text: bool) -> tuple[str, dict[s
     kinds = {field.is_folder for _, fields in plan.values() for field in fields}
     text = (
         f"query Read({', '.join(declared)}) {{ repository(owner: $owner, name: $name) {{"
-        f" nameWithOwner isFork isEmpty defaultBranchRef {{ name }} {' '.join(selections)} }} }}"
+        f" {REPOSITORY_FACTS} {' '.join(selections)} }} }}"
         # GraphQL refuses a fragment that is not used.
         f" {_FILE % (_TEXT if with_text else '') if kinds else ''} {_FOLDER if True in kinds else ''}"
     )

@@ -15,7 +15,7 @@ from ledger_action.errors import quoted
 from ledger_action.github.client import GitHub
 from ledger_action.github.failures import Declined, RaceLost, Transient, refusal
 from ledger_action.records.canonical import parse_time
-from ledger_action.storage import github_reads
+from ledger_action.storage import github_reads, github_trees
 from ledger_action.storage.git import GitError, GitRepository
 from ledger_action.storage.store import Change, Commit, Snapshot, Want
 
@@ -49,7 +49,8 @@ class GitHubStore:
         self.github = github
 
     def read(self, wants: Mapping[str, Want]) -> dict[str, Snapshot]:
-        return github_reads.read(self.github, wants)
+        reader = github_trees if any(want.tree for want in wants.values()) else github_reads
+        return dict(reader.read(self.github, wants))
 
     def commit(self, branch: str, head: str, change: Change) -> str:
         headline, _, body = change.message.partition("\n\n")

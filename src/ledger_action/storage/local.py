@@ -6,13 +6,26 @@ import tempfile
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import datetime, timezone
+from itertools import islice
 from pathlib import Path
 
 from ledger_action.errors import Refused, quoted
 from ledger_action.github.failures import RaceLost, Transient
 from ledger_action.records.canonical import text_hash
 from ledger_action.storage.git import REGULAR_FILE, GitError, GitRepository
-from ledger_action.storage.store import UNREADABLE, Change, Commit, Snapshot, Want, default_branch_refusal
+from ledger_action.storage.store import (
+    MAX_TREE_ENTRIES,
+    UNREADABLE,
+    Change,
+    Commit,
+    Item,
+    Snapshot,
+    Tree,
+    Want,
+    check_tree_size,
+    default_branch_refusal,
+    has_content,
+)
 
 _DIRECTORY = 0o040000
 _COMMITTER = b"ledger-action <ledger-action@localhost>"
@@ -60,6 +73,9 @@ class LocalStore:
     def _snapshot(self, head: str | None, want: Want) -> Snapshot:
         if head is None:
             return Snapshot(None, whole=True)
+        recent = tuple(self.git.text("rev-list", f"-{want.recent}", head).split()) if want.recent else ()
+        if want.tree:
+            return Snapshot(head, tree=self._tree(head), recent=recent)
         files: dict[str, bytes | None] = dict.fromkeys(want.files)
         folders: dict[str, dict[str, bytes]] = {path: {} for path in want.folders}
         paths = [*want.files, *want.folders, *(f"{path}/" for path in want.folders)]
@@ -72,7 +88,17 @@ class LocalStore:
                 folders[folder][name] = content
             if entry.path in folders and entry.mode != _DIRECTORY:
                 folders[entry.path][""] = UNREADABLE
-        return Snapshot(head, files, folders)
+        return Snapshot(head, files, folders, recent=recent)
+
+    def _tree(self, head: str) -> Tree:
+        entries = list(islice(self.git.tree(head), MAX_TREE_ENTRIES + 1))
+        tree, size = {}, 0
+        for entry, content in self.git.contents(entries):
+            usable = content is not None and has_content(entry.mode, len(content))
+            tree[entry.path] = Item(entry.mode, content if usable else None)
+            size += len(tree[entry.path].content or b"")
+            check_tree_size(len(entries), size)
+        return tree
 
     def commit(self, branch: str, head: str, change: Change) -> str:
         commit = self._import(head, change)

@@ -5,14 +5,30 @@ from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from ledger_action.errors import Refused, UsageError, quoted
-from ledger_action.storage.git import GitRepository
+from ledger_action.storage.git import REGULAR_FILE, GitRepository
 
 # What a read gives for a path that is taken, but not by a regular file of a sane size. It must not
 # look absent, because a write would replace it silently.
 UNREADABLE = b""
+
+# The bounds of reading a whole tree. A few Git objects can stand for billions of paths.
+MAX_FILE_BYTES = 10 * 2**20
+MAX_TREE_BYTES = 256 * 2**20
+MAX_TREE_ENTRIES = 20_000
+MAX_TREE_DEPTH = 16
+
+
+class Item(NamedTuple):
+    """Whatever is at one path. Only a regular file within `MAX_FILE_BYTES` has content."""
+
+    mode: int
+    content: bytes | None
+
+
+Tree = Mapping[str, Item]
 
 
 @dataclass(frozen=True)
@@ -22,13 +38,16 @@ class Want:
     files: frozenset[str] = frozenset()
     folders: frozenset[str] = frozenset()
     at: str | None = None  # a commit; otherwise the head
+    recent: int = 0  # how many of the latest commits to list
+    tree: bool = False  # every path with its mode, in place of `files` and `folders`
+    known: Mapping[str, bytes] = field(default_factory=dict, compare=False)  # blobs that need no fetching
 
     @classmethod
     def of(cls, *, files: Iterable[str] = (), folders: Iterable[str] = ()) -> "Want":
         return cls(frozenset(files), frozenset(folders))
 
     def __or__(self, other: "Want") -> "Want":
-        return Want(self.files | other.files, self.folders | other.folders, self.at)
+        return replace(self, files=self.files | other.files, folders=self.folders | other.folders)
 
 
 class Unread(Exception):
@@ -56,6 +75,8 @@ class Snapshot:
     is_fork: bool = False
     whole: bool = False  # all that is not here is absent
     others: Mapping[str, "Snapshot"] = field(default_factory=dict)  # branches read in the same request
+    tree: Tree = field(default_factory=dict)  # if it was wanted
+    recent: tuple[str, ...] = ()  # newest first
 
     def file(self, path: str) -> bytes | None:
         if not (path in self.files or self.whole):
@@ -88,7 +109,12 @@ class Snapshot:
                 changed[folder].pop(name, None)
                 if content is not None:
                     changed[folder][name] = content
-        return replace(self, head=commit, files={**self.files, **change.files}, folders=folders)
+        tree = dict(self.tree)
+        for path, content in change.files.items() if self.tree or self.whole else ():
+            tree.pop(path, None)
+            if content is not None:
+                tree[path] = Item(REGULAR_FILE, content)
+        return replace(self, head=commit, files={**self.files, **change.files}, folders=folders, tree=tree)
 
 
 @dataclass(frozen=True)
@@ -141,6 +167,19 @@ def branch_name(text: str) -> str:
     if _BAD_IN_BRANCH.search(name) or len(name) > 200:
         raise UsageError("invalid_option", f"{quoted(text)} is not a name that Git allows for a branch.")
     return name
+
+
+def has_content(mode: int, size: int) -> bool:
+    return mode >> 12 == 0o10 and size <= MAX_FILE_BYTES
+
+
+def check_tree_size(entries: int, size: int) -> None:
+    if entries > MAX_TREE_ENTRIES or size > MAX_TREE_BYTES:
+        raise Refused(
+            "memory_too_large",
+            f"There are more than {MAX_TREE_ENTRIES:,} paths or {MAX_TREE_BYTES // 2**20} MiB, which is too"
+            " much for a memory. Is it the right place? If so, delete some of it by hand.",
+        )
 
 
 def default_branch_refusal(branch: str) -> Refused:

@@ -1,0 +1,121 @@
+"""Merge two versions of one file. No conflict marker is ever written: a conflict is None."""
+
+import codecs
+import json
+from io import BytesIO
+from itertools import takewhile
+from typing import Any
+
+from ledger_action.memory import json_text
+from ledger_action.memory.lines import joined, merge_lines, weave
+from ledger_action.memory.names import suffix_of
+
+# Two runs that each start such a file have appended to nothing. Two new `cursor.txt` are a conflict.
+_RECORDS = (".jsonl", ".ndjson", ".log")
+_HEADED_LISTS = (".md", ".markdown", ".csv", ".tsv")
+_ABSENT: Any = object()
+
+
+class _Conflict(Exception):
+    pass
+
+
+def merge(path: str, base: bytes | None, stored: bytes, ours: bytes, *, related: bool) -> bytes | None:
+    """`related` says that one side may hold a copy of the other's change, which is then kept once.
+
+    Otherwise two runs that append the same line have each said something, and both are kept.
+    """
+    if stored == base:
+        return ours
+    if ours == base:
+        return stored
+    if suffix_of(path) == ".json":
+        return stored if stored == ours else _merge_json(base, stored, ours)
+    if is_binary(base or b"") or is_binary(stored) or is_binary(ours):
+        return stored if stored == ours else None
+    end = json_text.line_end(stored)
+    first, second = _ended_lines(stored, end), _ended_lines(ours, end)
+    if base is None:
+        merged = _merge_new(suffix_of(path), first, second, related=related)
+    elif second[: len(old := _ended_lines(base, end))] == old and not related:
+        merged = first + second[len(old) :]
+    elif first == second:
+        return stored
+    else:
+        merged = merge_lines(old, first, second, related=related)
+    if merged is None:
+        return None
+    text = b"".join(merged)
+    mark = codecs.BOM_UTF8 if stored.startswith(codecs.BOM_UTF8) else b""
+    return mark + (text if stored.endswith(b"\n") or ours.endswith(b"\n") else text.removesuffix(end))
+
+
+def is_binary(content: bytes) -> bool:
+    return b"\0" in content or content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+
+
+def lines_of(content: bytes) -> list[bytes]:
+    return BytesIO(content).readlines()
+
+
+def _ended_lines(content: bytes, end: bytes) -> list[bytes]:
+    """With the last line ended too, so that it is the same line once another follows it."""
+    lines = lines_of(content.removeprefix(codecs.BOM_UTF8))
+    if lines and not lines[-1].endswith(b"\n"):
+        lines[-1] += end
+    return lines
+
+
+def _merge_new(suffix: str, first: list[bytes], second: list[bytes], *, related: bool) -> list[bytes] | None:
+    if suffix in _RECORDS:
+        return joined(first, second, related=related)
+    if suffix in _HEADED_LISTS:
+        heading = len(list(takewhile(lambda pair: pair[0] == pair[1], zip(first, second, strict=False))))
+        return first[:heading] + joined(first[heading:], second[heading:], related=related)
+    return first if first == second else None
+
+
+def _merge_json(base: bytes | None, stored: bytes, ours: bytes) -> bytes | None:
+    try:
+        old = json_text.load(base) if base and base.strip() else _ABSENT
+        return json_text.dump(_merge_values(old, json_text.load(stored), json_text.load(ours)), like=stored)
+    except (ValueError, _Conflict):
+        return None
+
+
+def _merge_values(base: Any, stored: Any, ours: Any) -> Any:
+    if _spelling(ours) in (_spelling(base), _spelling(stored)):
+        return stored
+    if _spelling(stored) == _spelling(base):
+        return ours
+    if _all_are(dict, base, stored, ours):
+        old = {} if base is _ABSENT else base
+        members = {
+            key: _merge_values(*(side.get(key, _ABSENT) for side in (old, stored, ours)))
+            for key in stored | ours
+        }
+        return {key: value for key, value in members.items() if value is not _ABSENT}
+    if _all_are(list, base, stored, ours):
+        items = {_spelling(item): item for item in (*ours, *stored)}
+        before, first, second = (
+            list(map(_spelling, [] if s is _ABSENT else s)) for s in (base, stored, ours)
+        )
+        size = len(before)
+        appended = first[:size] == before == second[:size]
+        woven = (
+            before + joined(first[size:], second[size:], related=True)
+            if appended
+            else weave(before, first, second, related=True)
+        )
+        if woven is not None:
+            return [items[spelling] for spelling in woven]
+    raise _Conflict
+
+
+def _all_are(kind: type, base: Any, stored: Any, ours: Any) -> bool:
+    return isinstance(stored, kind) and isinstance(ours, kind) and (base is _ABSENT or isinstance(base, kind))
+
+
+def _spelling(value: Any) -> str:
+    """What values are compared by, since to Python `true` is 1."""
+    return "" if value is _ABSENT else json.dumps(value, sort_keys=True)
