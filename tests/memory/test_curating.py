@@ -1,0 +1,158 @@
+"""forget, promote, log and import."""
+
+import json
+
+import pytest
+
+from ledger_action import Refused, UsageError
+from tests.standin import SYMLINK
+from tests.support import job
+
+
+def test_forget_holds_at_its_level_and_below_and_reports_higher_copies(lasting):
+    lasting.save({"a.md": "wrong\n"})
+    lasting.restore("none").append("a.md", "also\n").save()
+    result = lasting.memory("approved").forget("a.md", reason="It was a guess.")
+    assert [[copy.level for copy in copies] for copies in (result.higher_copies, result.retracted)] == [
+        ["merged"],
+        ["none"],
+    ]
+    assert lasting.seen() == {"a.md": "wrong\n"}
+    run = lasting.restore("none")
+    assert run.files == {}
+    assert '"a.md". Reason: "It was a guess."' in run.restored.prompt
+
+    run.write({"a.md": "right\n"}).save()
+    assert lasting.seen("none") == {"a.md": "right\n"}
+
+
+@pytest.mark.parametrize("how", ["save", "save_in_another_job"])
+def test_forget_beats_a_save_that_had_not_seen_it_and_the_rest_is_saved(lasting, how):
+    lasting.save({"a.md": "wrong\n", "b.md": "good\nbad 1\n"})
+    run = (
+        lasting.restore("none").append("a.md", "more\n").append("b.md", "bad 2\nfine\n").write({"c.md": "c"})
+    )
+    lasting.memory().forget("a.md", reason="Wrong.")
+    lasting.memory().forget("b.md", match="bad", reason="Wrong.")
+    result = getattr(run, how)()
+    assert [each.path for each in result.left_out] == ["a.md", "b.md"]
+    assert len(result.warnings) == 2
+    assert lasting.seen("none") == {"b.md": "good\nfine\n", "c.md": "c"}
+
+
+def test_forget_beats_conflict_copies_imports_and_a_revert_by_hand(branch):
+    late = branch.restore().write({"a.txt": "two"})
+    branch.save({"a.txt": "one"})
+    late.save()
+    assert len(branch.memory().forget("./a.txt", reason="Wrong.").retracted) == 2
+    branch.repo.commit("memory/notes", {"a.txt": "three", "b.txt": "b"})
+    assert [each.path for each in branch.memory(None).import_().left_out] == ["a.txt"]
+    branch.repo.commit("memory-merged/notes", {"a.txt": "one"})
+    assert branch.seen("none") == {"b.txt": "b"}
+
+
+def test_match_keeps_json_valid_and_sees_through_escapes(branch):
+    document = {"keep": 1, "tags": ["ok", "café bad"], "owner": "café bad"}
+    branch.save({"a.json": json.dumps(document, indent=1), "a.jsonl": f"{json.dumps(document)}\n{{}}\n"})
+    for name in ("a.json", "a.jsonl"):
+        branch.memory().forget(name, match="café bad", reason="Wrong.")
+    assert {name: json.loads(text) for name, text in branch.seen().items()} == {
+        "a.json": {"keep": 1, "tags": ["ok"]},
+        "a.jsonl": {},
+    }
+
+
+def test_forget_refuses_what_it_cannot_keep(plain, open_world, caplog):
+    with pytest.raises(Refused, match="cannot keep a retraction"):
+        plain.memory().forget("a.md", reason="Wrong.")
+    memory = open_world("local").memory()
+    for file, options in (
+        ("../a", {}),
+        ("a", {"reason": " "}),
+        ("a", {"match": ""}),
+        ("a", {"match": "a\nb"}),
+    ):
+        with pytest.raises(UsageError):
+            memory.forget(file, **{"reason": "Wrong.", **options})
+    with pytest.raises(Refused, match="holds a GitHub token"):
+        memory.forget("a", match="ghp_" + "a" * 36, reason="Leaked.")
+    memory.forget("typo.md", reason="Wrong.")
+    assert "Is it spelled so?" in caplog.text
+
+
+def test_promote_lifts_exactly_what_was_reviewed(world):
+    world.save({"a.md": "reviewed\n"}, "none")
+    digest = world.digest("a.md", "none")
+    world.save({"a.md": "swapped\n"}, "none")
+    with pytest.raises(Refused, match="not the content that was reviewed"):
+        world.memory().promote("a.md", from_="none", digest=digest)
+    assert world.seen() == {}
+
+    world.save({"a.md": "reviewed\n"}, "none")
+    world.memory().promote("a.md", from_="none", digest=digest)
+    assert world.seen() == {"a.md": "reviewed\n"}
+    world.save({"a.md": "polished\n"})
+    assert world.seen("none") == {"a.md": "polished\n"}
+
+
+def test_promote_keeps_what_the_higher_level_said_meanwhile(plain):
+    plain.save({"a.md": "1\n"})
+    plain.restore("none").append("a.md", "low\n").save()
+    plain.restore().append("a.md", "high\n").save()
+    plain.memory().promote("a.md", from_="none", digest=plain.digest("a.md", "none"))
+    seen = plain.seen()
+    assert (seen.pop("a.md"), *seen.values()) == ("1\nlow\n", "1\nhigh\n")
+
+
+def test_promote_goes_only_up_and_only_to_the_runs_own_level(plain):
+    plain.save({"a.md": "a"}, "none")
+    stranger = plain.memory("merged", env=job(event="workflow_run"))
+    with pytest.raises(Refused, match="own level, which is none"):
+        stranger.promote("a.md", from_="none", digest=plain.digest("a.md", "none"))
+    with pytest.raises(Refused, match=r"has no 'b\.md' of its own"):
+        plain.memory().promote("b.md", from_="none", digest="0" * 64)
+
+
+def test_log_says_who_did_what_when_and_in_which_run(branch):
+    def run(number, level):
+        return branch.memory(level, env=job(run=number, actor=f"user{number}", event="schedule"))
+
+    path = branch.restore("none").write({"a.md": "a"}).path
+    run(1, "none").save(path)
+    run(2, None).promote("a.md", from_="none", digest=branch.digest("a.md", "none"))
+    run(3, None).forget("b.md", reason="Wrong.")
+    branch.repo.commit("memory-merged/notes", {"hand é.md": "h"}, author="ann", at=1_700_000_000)
+    entries = branch.memory(None).log().entries
+    assert [
+        (e.path, e.level, e.action, e.actor, e.run_url and e.run_url.split("/")[-3]) for e in entries
+    ] == [
+        ("a.md", "merged", "promote", "user2", "2"),
+        ("b.md", "merged", "forget", "user3", "3"),
+        ("hand é.md", "merged", "commit", "ann", None),
+        ("a.md", "none", "save", "user1", "1"),
+    ]
+    assert [entries[0].at, entries[2].at] == ["2027-01-15T08:00:00Z", "2023-11-14T22:13:20Z"]
+    assert list(branch.seen(max_age=86_400)) == ["a.md"]
+
+
+def test_import_goes_to_none_unless_a_level_is_named(lasting):
+    lasting.repo.commit("memory/notes", {"a.jsonl": "1\n", "link": (SYMLINK, "a.jsonl"), "a.py": "x"})
+    result = lasting.memory(None).import_(allowed_extensions=".jsonl")
+    assert (result.level, [each.path for each in result.left_out]) == ("none", ["link", "a.py"])
+    assert (lasting.seen("unapproved"), lasting.seen("none")) == ({}, {"a.jsonl": "1\n"})
+
+    lasting.repo.commit("memory/notes", {"a.jsonl": "1\n2\n"})
+    lasting.memory(None).import_(allowed_extensions=".jsonl")
+    assert lasting.seen("none") == {"a.jsonl": "1\n2\n"}
+    assert lasting.memory("approved").import_("memory/notes").level == "approved"
+
+
+def test_import_is_no_way_around_promote(branch):
+    branch.save({"a.md": "a"}, "none")
+    for source, message in (
+        ("memory-none/notes", "use promote"),
+        ("nothing", "no branch"),
+        ("main", "default"),
+    ):
+        with pytest.raises(Refused, match=message):
+            branch.memory().import_(source)

@@ -1,0 +1,82 @@
+"""The merge of one file."""
+
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ledger_action.memory.merging import merge
+
+
+def merged(path, base, stored, ours, related=False):
+    found = merge(
+        path, None if base is None else base.encode(), stored.encode(), ours.encode(), related=related
+    )
+    return None if found is None else found.decode()
+
+
+@pytest.mark.parametrize(
+    ("path", "base", "stored", "ours", "expected"),
+    [
+        ("a.md", "1\n2\n3\n4\n", "x\n2\n3\n4\n", "1\n2\n3\ny\n", "x\n2\n3\ny\n"),
+        ("a.md", "1\n2\n", "x\n2\n", "1\ny\n", "x\ny\n"),  # lines that touch, which Git alone refuses
+        ("a.md", "1\n", "1\na\n", "1\nb\n", "1\na\nb\n"),
+        ("a.md", "1\n", "1\na\n", "1\na\n", "1\na\na\n"),
+        ("a.md", "1", "1\na", "1\nb", "1\na\nb"),
+        ("a.md", "1\r\n", "1\r\na", "1\r\nb\r\n", "1\r\na\r\nb\r\n"),
+        ("a.md", "# A\n# B\n", "# A\na\n# B\n", "# A\nb\n# B\n", "# A\na\nb\n# B\n"),
+        ("a.md", "1\n2\n", "1\n2\na\n", "x\n2\nb\n", "x\n2\na\nb\n"),
+        ("a.md", "1\n2\n3\n", "2\n3\n", "3\n", "3\n"),
+        ("a.md", "1\n", "x\n", "x\n", "x\n"),
+        ("a.md", "=======\n1\n2\n", "=======\nx\n2\n", "=======\n1\ny\n", "=======\nx\ny\n"),
+        ("a.md", "1\n", "x\n", "y\n", None),
+        ("a.md", None, "# Notes\na\n", "# Notes\nb\n", "# Notes\na\nb\n"),
+        ("a.csv", None, "\ufeffn\n1\n", "\ufeffn\n2\n", "\ufeffn\n1\n2\n"),
+        ("a.jsonl", None, "{}\n", "{}\n", "{}\n{}\n"),
+        ("cursor.txt", None, "5\n", "7\n", None),
+        ("a.bin", "\0\n", "\0\na\n", "\0\nb\n", None),
+    ],
+)
+def test_text(path, base, stored, ours, expected):
+    assert merged(path, base, stored, ours) == expected
+
+
+@pytest.mark.parametrize(
+    ("base", "stored", "ours", "expected"),
+    [
+        ('{"a":{"x":1}}', '{"a":{"x":1,"y":2}}', '{"a":{"z":3}}', {"a": {"y": 2, "z": 3}}),
+        (None, '{"a":1}', '\ufeff{"b":"é"}', {"a": 1, "b": "é"}),
+        ("", '{"a":1}', '{"b":2}', {"a": 1, "b": 2}),
+        ('{"s":[1]}', '{"s":[1,2]}', '{"s":[1,3,2]}', {"s": [1, 2, 3]}),
+        ("[1,2,3]", "[2,3]", "[1,2,3,4]", [2, 3, 4]),
+        ('{"a":0}', '{"a":1}', '{"a":true}', None),
+        ('{"a":0}', '{"a":1}', "{}", None),
+        ("{}", '{"a":0.10000000000000000001}', '{"b":1}', None),  # writing it again would round it
+        ("{}", '{"a":1,"a":2}', '{"b":1}', None),
+        ("{}", '{"a":NaN}', '{"b":1}', None),
+        ("{}", '{"a":1}', '{"b":', None),
+        pytest.param("{}", '{"a":1}', '{"b":' + "[" * 5000 + "]" * 5000 + "}", None, id="deep"),
+    ],
+)
+def test_json(base, stored, ours, expected):
+    found = merged("a.json", base, stored, ours)
+    assert (found and json.loads(found)) == expected
+
+
+def test_a_copy_of_the_same_change_is_kept_once():
+    assert merged("a.jsonl", "1\n", "1\na\nb\n", "1\na\nc\n", related=True) == "1\na\nb\nc\n"
+
+
+PIECES = st.lists(
+    st.sampled_from([b"a\n", b"b\r\n", b"{", b"}", b"[1]", b'"k":', b"\xff", b">>>>>>> c\n"]), max_size=6
+)
+CONTENT = PIECES.map(b"".join)
+
+
+@settings(max_examples=80)
+@given(st.sampled_from(["a.md", "a.json", "a.jsonl"]), st.none() | CONTENT, CONTENT, CONTENT, st.booleans())
+def test_any_content_merges_or_conflicts_and_no_line_is_invented(path, base, stored, ours, related):
+    found = merge(path, base, stored, ours, related=related)
+    if found is not None and path != "a.json":
+        assert set(found.splitlines()) <= {*stored.splitlines(), *ours.splitlines()}

@@ -1,0 +1,72 @@
+"""A save in another job, which has only the directory and the base."""
+
+import random
+
+import pytest
+
+from ledger_action import Refused
+from ledger_action.memory.packing import pack, unpack
+
+
+def forged(token, **fields):
+    return "v1." + pack(unpack(token.removeprefix("v1.")) | fields)
+
+
+def test_running_the_saving_job_again_adds_nothing_twice(world):
+    run = world.restore().append("a.jsonl", "1\n")
+    assert [run.save_in_another_job().outcome for _ in range(2)] == ["saved", "replayed"]
+    assert world.seen() == {"a.jsonl": "1\n"}
+
+
+def test_what_the_restore_left_out_is_not_deleted(lasting):
+    lasting.save({"old.md": "old", "a.py": "code"})
+    lasting.clock.now += 100
+    lasting.restore(allowed_extensions=".md", max_age=50).write({"new.md": "new"}).save_in_another_job()
+    assert list(lasting.seen()) == ["a.py", "new.md", "old.md"]
+
+
+def test_hidden_files_that_an_artifact_dropped_are_not_deleted(plain, caplog):
+    plain.save({".state": "s", "a.md": "a"})
+    plain.restore().write({".state": None, "a.md": "b"}).save_in_another_job()
+    assert plain.seen() == {".state": "s", "a.md": "b"}
+    assert "include-hidden-files" in caplog.text
+
+
+def test_a_memory_too_large_for_its_token_still_merges(plain):
+    noise = {
+        name: random.Random(name).randbytes(30_000).hex() + "\n" for name in ("log.md", "idle.md", "torn.md")
+    }
+    plain.save(noise)
+    run = plain.restore().append("log.md", "ours\n").write({"torn.md": "ours\n"})
+    assert len(run.restored.base) < 1000
+    plain.restore().append("log.md", "theirs\n").write({"torn.md": "theirs\n"}).save()
+    (conflict,) = run.save_in_another_job().conflicts
+    expected = {"log.md": noise["log.md"] + "theirs\nours\n", "torn.md": "theirs\n", conflict.copy: "ours\n"}
+    assert plain.seen() == noise | expected
+
+
+@pytest.mark.parametrize("store", ["branch", "local"])
+def test_the_base_is_checked_against_the_store(open_world, store):
+    world = open_world(store)
+    lower = world.save({"low.md": "low"}, "none").commit
+    world.save({"a.md": "a"})
+    run = world.restore().write({"b.md": "b"})
+    token = run.restored.base
+    heads = ({"merged": lower}, {"merged": "f" * 40}, {"merged": "--help"}, {"merged": None}, {})
+    for base in (
+        "",
+        "nonsense",
+        token[:-8],
+        forged(token, marks=""),
+        *(forged(token, heads=h) for h in heads),
+    ):
+        with pytest.raises(Refused) as refused:
+            run.save_in_another_job(base=base)
+        assert refused.value.code == "invalid_base"
+    assert world.seen() == {"a.md": "a"}
+
+
+def test_a_forged_level_raises_nothing(plain):
+    run = plain.restore("none").write({"a.md": "a"})
+    assert run.save_in_another_job("none", base=forged(run.restored.base, level="merged")).level == "none"
+    assert plain.seen("unapproved") == {}
