@@ -1,6 +1,6 @@
 """GraphQL nodes and mutations for issues, pull requests and comments."""
 
-from .graph_common import actor, connection
+from .graph_common import actor, connection, listing
 from .issues import Comment, Issue
 from .messages import Refusal, timestamp
 
@@ -97,4 +97,7 @@ def _comment(request, comment):
         "lastEditedAt": timestamp(comment.edited_at) if edited else None,
         "includesCreatedEdit": edited,
         "isMinimized": False,
+        "userContentEdits": listing(
+            comment.revisions, lambda each: {"diff": each[0], "editor": actor(each[1])}
+        ),
     }

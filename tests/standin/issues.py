@@ -20,6 +20,7 @@ class Comment:
     created_at: float
     editor: str | None = None
     edited_at: float | None = None
+    revisions: list = field(default_factory=list, repr=False)  # (body, editor), newest first
 
     @property
     def node_id(self):
@@ -31,6 +32,7 @@ class Comment:
 
     def edit(self, body, editor="octocat"):
         _check(body)
+        self.revisions = [(body, editor), *(self.revisions or [(self.body, self.author)])]
         self.body, self.editor, self.edited_at = body, editor, self.issue.repo.github.now()
 
     def delete(self):

@@ -16,6 +16,7 @@ from ledger_action.runs.plans import PLANS
 from ledger_action.runs.status import INCONSISTENT, RESERVED, UNSUPPORTED
 from ledger_action.runs.untrusted import Limits
 
+SHOWN_STATES = (*LIFECYCLE, RESERVED, INCONSISTENT, UNSUPPORTED)
 _SET_BY_CLAIM = (
     ("event", "state"),
     ("event", "event_id"),
@@ -38,7 +39,7 @@ def choice(name: str, given: str, choices: Sequence[str]) -> str:
 
 
 def shown_states(given: str | Sequence[str] | None) -> tuple[str, ...]:
-    return _choices("state", given, (*LIFECYCLE, RESERVED, INCONSISTENT, UNSUPPORTED))
+    return _choices("state", given, SHOWN_STATES)
 
 
 def plans(given: str | Sequence[str] | None) -> tuple[str, ...]:

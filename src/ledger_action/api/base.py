@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from ledger_action.github.context import Context, repository_name
 from ledger_action.github.patience import DEFAULT_TIMEOUT
@@ -14,9 +13,6 @@ from ledger_action.runtime import Runtime
 from ledger_action.storage.hosted import GitHubStore
 from ledger_action.storage.opening import open_store
 from ledger_action.storage.store import branch_name
-
-if TYPE_CHECKING:
-    pass
 
 
 class Base:

@@ -4,16 +4,20 @@ from typing import TYPE_CHECKING, Literal
 
 from ledger_action.api import arguments
 from ledger_action.api.base import Base
+from ledger_action.api.commenting import commented
 from ledger_action.errors import NeedsRecovery, UsageError
 from ledger_action.ledger import dispatching
 from ledger_action.ledger.effects import Effect, Lookup, checked_ids
 from ledger_action.ledger.options import ClaimFields
+from ledger_action.ledger.session import Session
 from ledger_action.runs.claims import Policy
 from ledger_action.runs.settlement import Ambiguous, NotSubmitted, Report
 from ledger_action.runs.status import Status
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+STEP_OUTCOMES = ("success", "failure", "cancelled", "skipped")
 
 
 class DispatchCalls(Base):
@@ -27,12 +31,13 @@ class DispatchCalls(Base):
         max_attempts: int = Policy.max_attempts,
         grace: float = Policy.grace,
         settle: float = Policy.settle,
+        comment: int | None = None,
         **fields: "Unpack[ClaimFields]",
     ) -> dispatching.Claim:
         """Record the intent to dispatch. Act only if the result is `claimed`, and then `confirm`."""
         policy = Policy(max_attempts, retry, grace, settle, wait=0)
         request = dispatching.Request(arguments.claim_draft(key, fields), policy, final, lookup)
-        return dispatching.claim(self._session, request)
+        return commented(self._session, comment, lambda session: dispatching.claim(session, request))
 
     def confirm(
         self,
@@ -44,9 +49,10 @@ class DispatchCalls(Base):
         external_run_id: str | None = None,
         external_session_id: str | None = None,
         external_job_id: str | None = None,
+        comment: int | None = None,
     ) -> Status:
         """Say how a claimed effect went. Raises `NeedsRecovery` if that leaves it unknown."""
-        ended = arguments.choice("outcome", outcome, ("success", "failure", "cancelled", "skipped"))
+        ended = arguments.choice("outcome", outcome, STEP_OUTCOMES)
         ids = checked_ids(external_run_id, external_session_id, external_job_id)
         report: Report = ids
         if ended == "skipped":
@@ -54,12 +60,16 @@ class DispatchCalls(Base):
         elif ended != "success":
             report = Ambiguous(f"its step ended in {ended}", ids.ids if isinstance(ids, Ambiguous) else ids)
         address = arguments.address(key, run_id)
-        status = self._session.status(dispatching.confirm(self._session, address, attempt, report))
-        if status.submission == "ambiguous":
-            why = f": {report.reason}" if isinstance(report, Ambiguous) else ""
-            message = f"The effect may have happened{why}. {status.next_step}"
-            raise NeedsRecovery("submission_unknown", message, result=status)
-        return status
+
+        def record(session: Session) -> Status:
+            status = session.status(dispatching.confirm(session, address, attempt, report))
+            if status.submission == "ambiguous":
+                why = f": {report.reason}" if isinstance(report, Ambiguous) else ""
+                message = f"The effect may have happened{why}. {status.next_step}"
+                raise NeedsRecovery("submission_unknown", message, result=status)
+            return status
+
+        return commented(self._session, comment, record)
 
     def once(
         self,
@@ -73,6 +83,7 @@ class DispatchCalls(Base):
         grace: float = Policy.grace,
         settle: float = Policy.settle,
         wait: float = Policy.wait,
+        comment: int | None = None,
         **fields: "Unpack[ClaimFields]",
     ) -> dispatching.Claim:
         """Perform `run` unless that has been done for `key`. If this returns, the effect has happened.
@@ -84,4 +95,4 @@ class DispatchCalls(Base):
             raise UsageError("missing_option", "There is nothing to run. Give a command or a function.")
         policy = Policy(max_attempts, retry, grace, settle, wait)
         request = dispatching.Request(arguments.claim_draft(key, fields), policy, final, lookup)
-        return dispatching.once(self._session, request, run)
+        return commented(self._session, comment, lambda session: dispatching.once(session, request, run))

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from ledger_action.api import arguments
 from ledger_action.api.base import Base
+from ledger_action.api.commenting import commented
 from ledger_action.errors import UsageError
 from ledger_action.ledger import appending, batch, evidence, widening
 from ledger_action.ledger.options import DraftFields, draft_document
@@ -28,6 +29,7 @@ class RecordCalls(Base):
         attach: evidence.Attach = (),
         key_prefix: str | None = None,
         allowed_states: str | Sequence[str] | None = None,
+        comment: int | None = None,
         **fields: "Unpack[DraftFields]",
     ) -> appending.Appended:
         """Add complete records or drafts: mappings, files, or the text of some in `records`.
@@ -42,7 +44,9 @@ class RecordCalls(Base):
         documents = gather(files, records) if files or records is not None else [Document({})]
         items = batch.read_batch(documents, over, arguments.limits(key_prefix, allowed_states))
         keep_evidence = (lambda: evidence.store(self._session, attachments)) if attachments else None
-        return appending.append(self._session, items, keep_evidence)
+        return commented(
+            self._session, comment, lambda session: appending.append(session, items, keep_evidence)
+        )
 
     def widen(self, *, yes: bool = False) -> widening.Widened:
         """Put new runs in fanned-out directories from now on."""

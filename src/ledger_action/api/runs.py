@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from ledger_action.api import arguments
+from ledger_action.api import arguments, repairing
 from ledger_action.api.base import Base
+from ledger_action.api.commenting import commented
 from ledger_action.errors import NotYet, UsageError
 from ledger_action.ledger import evidence, recovering, resolving
 from ledger_action.ledger.effects import Lookup, checked_ids
@@ -18,9 +18,6 @@ from ledger_action.runs.claims import Policy
 from ledger_action.runs.settlement import Ambiguous
 from ledger_action.runs.status import Status
 
-if TYPE_CHECKING:
-    pass
-
 
 @dataclass(frozen=True)
 class Log:
@@ -29,14 +26,18 @@ class Log:
 
 
 class RunCalls(Base):
-    def status(self, run_id: str | None = None, *, key: str | None = None) -> Status:
+    def status(
+        self, run_id: str | None = None, *, key: str | None = None, comment: int | None = None
+    ) -> Status:
         """One run's derived state, and the next safe step."""
-        return self._session.status(self._session.read_run(arguments.address(key, run_id)))
+        return self.log(run_id, key=key, comment=comment).status
 
-    def log(self, run_id: str | None = None, *, key: str | None = None) -> Log:
+    def log(self, run_id: str | None = None, *, key: str | None = None, comment: int | None = None) -> Log:
         """One run's records, up to the first that breaks a rule."""
         seen = self._session.read_run(arguments.address(key, run_id))
-        return Log(seen.value.records, self._session.status(seen))
+        return Log(
+            seen.value.records, commented(self._session, comment, lambda session: session.status(seen))
+        )
 
     def evidence(
         self,
@@ -94,6 +95,7 @@ class RunCalls(Base):
         grace: float = Policy.grace,
         settle: float = Policy.settle,
         stalled_after: float = Policy.stalled_after,
+        comment: int | None = None,
         progress: Progress | None = None,
     ) -> recovering.Recovery:
         """Settle what safely can be. Raises `NeedsRecovery`, with the result, while a run needs a person."""
@@ -109,7 +111,7 @@ class RunCalls(Base):
         settings = recovering.Settings(
             chosen, policy, lookup, dry_run, owner_gone, Path(checkpoint) if checkpoint else None
         )
-        return recovering.recover(self._session, settings, progress)
+        return repairing.recover(self._session, settings, comment, progress)
 
     def resolve(
         self,
@@ -124,6 +126,7 @@ class RunCalls(Base):
         external_job_id: str | None = None,
         owner_gone: bool = False,
         settle: float = Policy.settle,
+        comment: int | None = None,
     ) -> Status:
         """Record an operator's verdict on the run's last attempt."""
         verdict = arguments.choice("as", as_, resolving.VERDICTS)
@@ -133,4 +136,9 @@ class RunCalls(Base):
         if ids.given() and verdict != "submitted":
             raise UsageError("invalid_option", "An external id goes only with the verdict submitted.")
         ruling = resolving.Ruling(verdict, attempt, arguments.reason(reason), ids, owner_gone, settle)
-        return self._session.status(resolving.resolve(self._session, arguments.address(key, run_id), ruling))
+        address = arguments.address(key, run_id)
+        return commented(
+            self._session,
+            comment,
+            lambda session: session.status(resolving.resolve(session, address, ruling)),
+        )

@@ -1,5 +1,6 @@
 """The action: inputs come from the environment; outputs, annotations and a summary go to the runner."""
 
+import io
 import logging
 import os
 import sys
@@ -41,6 +42,8 @@ class _RunnerLog(logging.Handler):
 
 def main() -> None:
     action = sys.argv[1]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # what a runner reads, whatever the system's code page
     inputs = _take_inputs()
     invocation = Invocation(token=inputs.pop("token", None), in_action=True)
     credentials.protect(invocation.token or "")
@@ -113,5 +116,15 @@ def _annotate(error: LedgerError) -> None:
     if not error.problems:
         core.issue_command("error", {"title": error.code}, one_line(error.message))
     for problem in error.problems[:_MAX_ANNOTATIONS]:
-        place = {"title": problem.code, "file": problem.file and one_line(problem.file), "line": problem.line}
+        place = {
+            "title": problem.code,
+            "file": problem.file and _in_workspace(problem.file),
+            "line": problem.line,
+        }
         core.issue_command("error", {k: v for k, v in place.items() if v}, one_line(str(problem)))
+
+
+def _in_workspace(file: str) -> str:
+    """GitHub finds an annotation's file only by its path from the repository's root."""
+    path, workspace = Path(os.path.normpath(file)), os.environ.get("GITHUB_WORKSPACE") or Path.cwd()
+    return one_line((path.relative_to(workspace) if path.is_relative_to(workspace) else path).as_posix())

@@ -2,7 +2,9 @@
 
 import dataclasses
 import json
+import logging
 import os
+import re
 import signal
 import traceback
 from collections.abc import Callable
@@ -12,9 +14,13 @@ from typing import Any
 
 import click
 
-from ledger_action.credentials import redact
+from ledger_action.credentials import redact, suspect
 from ledger_action.errors import Interrupted, LedgerError, UsageError
 from ledger_action.views.page import Page
+
+log = logging.getLogger("ledger_action")
+
+_STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
 
 
 @dataclass
@@ -25,16 +31,26 @@ class Invocation:
     in_action: bool = False
     as_json: bool = False
     command: "Command | None" = None
+    # A callback may set these two.
+    as_data: Callable[[Any], str] | None = None  # what the command line prints in place of a page
+    described: Any = None  # what the view is given in place of the result
 
 
 class Command(click.Command):
     """`view` names the function, as `module:name` below `views`, that describes the command's results."""
 
-    def __init__(self, *args: Any, view: str = "results:describe", **kwargs: Any) -> None:
+    def __init__(self, *args: Any, view: str, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.view = view
         self.params.append(
-            TerminalOption(["--json"], is_flag=True, expose_value=False, help="Print one JSON object.")
+            TerminalOption(
+                ["--json"],
+                is_flag=True,
+                is_eager=True,
+                expose_value=False,
+                callback=_note_json,
+                help="Print one JSON object.",
+            )
         )
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -51,13 +67,17 @@ class TerminalOption(click.Option):
     """An option that the action does not offer as an input."""
 
 
+def _note_json(context: click.Context, _: click.Parameter, given: bool) -> None:
+    context.obj.as_json = given
+
+
 class Cancelled(LedgerError):
     exit_status = 130
 
 
 @dataclass(frozen=True)
 class Answer:
-    command: Command | None
+    invocation: Invocation
     result: Any
     error: LedgerError | None
 
@@ -66,7 +86,17 @@ class Answer:
         return self.error.exit_status if self.error else 0
 
     def page(self) -> Page:
-        return self.command.describe(self.result) if self.command and self.result is not None else []
+        """The work is done by now, so a fault in describing it must not change the exit status."""
+        command = self.invocation.command
+        try:
+            return (
+                command.describe(self.invocation.described or self.result)
+                if command and self.result is not None
+                else []
+            )
+        except Exception as bug:
+            log.warning("The result cannot be shown. %s", _fault(bug))
+            return []
 
     def fields(self) -> dict[str, Any]:
         fields = _fields(self.result) if self.result is not None else {}
@@ -76,7 +106,11 @@ class Answer:
 
 
 def to_json(value: Any) -> str:
-    return redact(json.dumps(value, default=_fields, separators=(",", ":")))
+    text = json.dumps(value, default=_fields, separators=(",", ":"))
+    if not suspect(text):
+        return text
+    # String by string, since an escape can hide the start of a credential, or be cut in two with it.
+    return _STRING.sub(lambda found: json.dumps(redact(json.loads(found[0]))), text)
 
 
 def _fields(value: Any) -> dict[str, Any]:
@@ -90,15 +124,20 @@ def answer(invocation: Invocation, call: Callable[[], Any]) -> Answer:
         result = call()
     except (KeyboardInterrupt, click.ClickException, LedgerError) as stopped:
         error = _as_ledger_error(stopped)
-    except (click.exceptions.Exit, BrokenPipeError):
-        raise
     except Exception as bug:
-        debug = os.environ.get("LEDGER_DEBUG") or os.environ.get("RUNNER_DEBUG")
-        detail = traceback.format_exc() if debug else f"{bug!r}. Set LEDGER_DEBUG=1 for a traceback."
-        error = LedgerError("internal_error", f"This is a fault in ledger-action; please report it. {detail}")
+        if isinstance(bug, click.exceptions.Exit | BrokenPipeError) and invocation.command is None:
+            raise  # help was printed, perhaps to a reader that has left
+        error = LedgerError("internal_error", _fault(bug))
     else:
-        return Answer(invocation.command, result, None)
-    return Answer(invocation.command, error.result, error)
+        return Answer(invocation, result, None)
+    return Answer(invocation, error.result, error)
+
+
+def _fault(bug: Exception) -> str:
+    if os.environ.get("LEDGER_DEBUG") or os.environ.get("RUNNER_DEBUG"):
+        for line in redact(traceback.format_exc()).splitlines():
+            log.info("%s", line)
+    return f"This is a fault in ledger-action; please report it: {bug!r}. LEDGER_DEBUG=1 gives a traceback."
 
 
 def _as_ledger_error(stopped: KeyboardInterrupt | click.ClickException | LedgerError) -> LedgerError:

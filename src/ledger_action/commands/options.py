@@ -1,7 +1,8 @@
 """Options that several commands share."""
 
 import re
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -27,6 +28,7 @@ class Duration(click.ParamType[float]):
 
 DURATION = Duration()
 COUNT = click.IntRange(min=1)
+PATH = click.Path(readable=False)  # for completion; whoever opens it has the better message
 
 
 def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
@@ -38,11 +40,21 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
     return decorate
 
 
+def completing(words: Iterable[str]) -> Callable[[click.Context, click.Parameter, str], list[str]]:
+    """Shell completion for an option that the library checks. It goes on after a comma."""
+
+    def complete(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
+        before, comma, last = typed.rpartition(",")
+        return [before + comma + word for word in words if word.startswith(last)]
+
+    return complete
+
+
 repository = together(
     click.option(
         "--repo", metavar="OWNER/NAME", help="The repository that holds the state. Default: this one."
     ),
-    click.option("--local", metavar="PATH", help="Use a Git repository on disk. The first write creates it."),
+    click.option("--local", type=PATH, help="Use a Git repository on disk. The first write creates it."),
     click.option("--timeout", type=DURATION, help="How long to retry each read or write. Default: 10m."),
 )
 ledger = together(repository, click.option("--branch", help="The ledger's branch. Default: idkmesh-ledger."))
@@ -61,8 +73,12 @@ external_ids = together(
 opening_fields = together(
     click.option("--connector", help="The id of the provider connection that was chosen."),
     click.option("--request", help="A payload to bind the key to. The same key with another is refused."),
-    click.option("--routing", metavar="FILE", help="A JSON or YAML file with the routing decision."),
-    click.option("--work-unit", metavar="FILE", help="A JSON or YAML file that describes the work."),
+    click.option(
+        "--routing", type=PATH, metavar="FILE", help="A JSON or YAML file with the routing decision."
+    ),
+    click.option(
+        "--work-unit", type=PATH, metavar="FILE", help="A JSON or YAML file that describes the work."
+    ),
     click.option("--source-revision", metavar="SHA", help="A new run's commit. Default: the event's head."),
     click.option("--note", help="Free text to keep in the record."),
     click.option("--draft", metavar="YAML", help="Any other fields of the record, as YAML or JSON."),
@@ -80,6 +96,12 @@ limits = together(
     ),
     settle,
 )
+comment = click.option(
+    "--comment",
+    type=click.INT,
+    metavar="NUMBER",
+    help="The issue or pull request to keep a status comment on.",
+)
 owner_gone = click.option("--owner-gone", is_flag=True, help="Vouch that the attempt's owner has stopped.")
 
 
@@ -91,6 +113,15 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
 def invocation() -> Invocation:
     found: Invocation = click.get_current_context().obj
     return found
+
+
+def progress() -> Callable[[float], None] | None:
+    """A bar for a read of the whole ledger, if a person is watching. It lasts as long as the command."""
+    if invocation().in_action or not sys.stderr.isatty():
+        return None
+    from ledger_action.views.terminal import progress_bar
+
+    return click.get_current_context().with_resource(progress_bar("Reading the ledger"))
 
 
 def open_ledger(options: dict[str, Any]) -> "Ledger":

@@ -11,6 +11,7 @@ from ledger_action.errors import Refused, UsageError
 from ledger_action.ledger.appending import Appended
 from ledger_action.ledger.batch import Validation
 from ledger_action.ledger.widening import Widened
+from ledger_action.runs.lifecycle import LIFECYCLE
 
 documents = options.together(
     click.argument("files", nargs=-1, type=click.Path(readable=False, allow_dash=True)),
@@ -18,10 +19,14 @@ documents = options.together(
 )
 
 
-@click.command(cls=Command)
+@click.command(cls=Command, view="results:appended")
 @documents
 @options.run_address
-@click.option("--state", help="The run's new state. Several, with commas, make several records.")
+@click.option(
+    "--state",
+    shell_complete=options.completing(LIFECYCLE),
+    help="The run's new state. Several, with commas, make several records.",
+)
 @click.option("--if-state", help="Do nothing unless the run is in one of these states, or `new`.")
 @click.option("--attempt", type=options.COUNT, help="The number of the attempt that this is about.")
 @click.option("--submission", help="submitted, not_submitted, ambiguous or definite_failure.")
@@ -36,6 +41,7 @@ documents = options.together(
 @click.option("--attach", multiple=True, metavar="KIND=FILE", help="JSON evidence to keep, as KIND=FILE.")
 @click.option("--key-prefix", help="Treat the documents as untrusted drafts, whose keys must start so.")
 @click.option("--allowed-states", help="Treat the documents as untrusted drafts, in only these states.")
+@options.comment
 @options.writable_ledger
 def append(files: tuple[str, ...], **named: Any) -> Appended:
     """Add records or drafts to the ledger.
@@ -45,7 +51,7 @@ def append(files: tuple[str, ...], **named: Any) -> Appended:
     return options.open_ledger(named).append(*files, **options.given(named))
 
 
-@click.command(cls=Command)
+@click.command(cls=Command, view="results:validated")
 @documents
 def validate(files: tuple[str, ...], records: str | None) -> Validation:
     """Check each document as a complete record, offline."""
@@ -61,7 +67,7 @@ def validate(files: tuple[str, ...], records: str | None) -> Validation:
     return validation
 
 
-@click.command(cls=Command)
+@click.command(cls=Command, view="results:widened")
 @click.option("--yes", is_flag=True, help="Confirm a change that cannot be undone.")
 @options.writable_ledger
 def widen(yes: bool, **named: Any) -> Widened:

@@ -5,7 +5,7 @@ GitHub has no conditional write for a comment, and a list can lack the newest on
 and only the caller can tell its own comment by looking.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +15,6 @@ from ledger_action.github.failures import Declined, Throttled, Transient
 from ledger_action.github.patience import Patience
 
 MAX_COMMENT_BYTES = 262_144  # of UTF-8, although GitHub's own refusal speaks of 65,536 characters
-MAX_NUMBER = 2**31 - 1
 
 _FIELDS = """
 fragment comment on IssueComment {
@@ -36,7 +35,9 @@ mutation PostComment($id: ID!, $body: String!) {{
 }}{_FIELDS}"""
 _EDIT = """
 mutation EditComment($id: ID!, $body: String!) {
-  updateIssueComment(input: {id: $id, body: $body}) { clientMutationId }
+  updateIssueComment(input: {id: $id, body: $body}) {
+    issueComment { userContentEdits(first: 10) { nodes { diff editor { __typename login } } } }
+  }
 }"""
 _DELETE = "mutation DeleteComment($id: ID!) { deleteIssueComment(input: {id: $id}) { clientMutationId } }"
 
@@ -55,17 +56,19 @@ class Comment:
 class Thread:
     """Each call retries within the `patience` that it is given, as far as that is safe."""
 
-    def __init__(self, github: GitHub, number: int) -> None:
+    def __init__(self, github: GitHub, number: int, repository: str | None = None) -> None:
         self.number = number
         self._github = github
+        self._repository = repository or github.repository
+        self._viewer = ""
         self._node_id: str | None = None
 
     def comments(self, patience: Patience) -> Iterator[Comment]:
         """Oldest first. It takes one request for each hundred that are read."""
         after = None
         while True:
-            viewer, page = self._page(after, patience)
-            yield from (_comment(node, viewer) for node in page["nodes"] if node)
+            page = self._page(after, patience)
+            yield from (_comment(node, self._viewer) for node in page["nodes"] if node)
             if not page["pageInfo"]["hasNextPage"]:
                 return
             after = page["pageInfo"]["endCursor"]
@@ -78,32 +81,39 @@ class Thread:
         data = self._write(_POST, {"id": self._node_id, "body": body}, patience)
         if not (node := ((data.get("addComment") or {}).get("commentEdge") or {}).get("node")):
             raise Transient("an empty reply")
-        return _comment(node | {"viewerDidAuthor": True}, "")
+        return _comment(node | {"viewerDidAuthor": True}, self._viewer)
 
-    def edit(self, comment: Comment, body: str, patience: Patience) -> bool:
-        """False if the comment is gone. Raises `Transient` if the reply was lost."""
+    def edit(self, comment: Comment, body: str, patience: Patience) -> list[str] | None:
+        """The latest bodies that we gave it, which show what this one replaced; None if it is gone.
+
+        Raises `Transient` if the reply was lost.
+        """
         check_size(body)
-        return self._change(_EDIT, {"id": comment.node_id, "body": body}, patience)
+        if (data := self._change(_EDIT, {"id": comment.node_id, "body": body}, patience)) is None:
+            return None
+        history = ((data.get("updateIssueComment") or {}).get("issueComment") or {}).get("userContentEdits")
+        edits = filter(None, history["nodes"] if history else ())
+        return [body, *(each["diff"] or "" for each in edits if _login(each["editor"]) == self._viewer)]
 
     def delete(self, comment: Comment, patience: Patience) -> None:
         """One that is gone already counts as deleted, so this is safe to repeat."""
         patience.call(lambda: self._change(_DELETE, {"id": comment.node_id}, patience))
 
-    def _page(self, after: str | None, patience: Patience) -> tuple[str, dict[str, Any]]:
-        variables = {**self._github.owner_and_name, "number": self.number, "after": after}
+    def _page(self, after: str | None, patience: Patience) -> Any:
+        owner, _, name = self._repository.partition("/")
+        variables = {"owner": owner, "name": name, "number": self.number, "after": after}
         data = patience.call(lambda: self._send(_LIST, variables))
         subject = data["repository"]["issueOrPullRequest"]
-        self._node_id = subject["id"]
-        return data["viewer"]["login"], subject["comments"]
+        self._node_id, self._viewer = subject["id"], data["viewer"]["login"]
+        return subject["comments"]
 
-    def _change(self, mutation: str, variables: dict[str, Any], patience: Patience) -> bool:
+    def _change(self, mutation: str, variables: dict[str, Any], patience: Patience) -> dict[str, Any] | None:
         try:
-            self._write(mutation, variables, patience)
+            return self._write(mutation, variables, patience)
         except Declined as declined:
             if declined.said.startswith("NOT_FOUND"):
-                return False
+                return None
             raise
-        return True
 
     def _write(self, mutation: str, variables: dict[str, Any], patience: Patience) -> dict[str, Any]:
         while True:
@@ -117,13 +127,46 @@ class Thread:
             return self._github.query(text, variables)
         except Declined as declined:
             if "resolve to an issue or pull request" in declined.said:
-                message = f"{self._github.repository} has no issue or pull request {self.number}."
+                message = f"{self._repository} has no issue or pull request {self.number}."
                 raise Refused("issue_not_found", f"{message} Check the number.") from None
             if declined.code == "permission_denied":
                 needed = "`issues: write`, or `pull-requests: write` for a pull request"
                 message = f"The token may not comment on number {self.number}. Give the job {needed}."
                 raise Refused("comment_denied", message) from None
             raise
+
+
+def glance(
+    github: GitHub, repository: str, numbers: Iterable[int], patience: Patience
+) -> dict[int, list[Comment]]:
+    """The newest 50 comments of up to 50 threads, in one request. One that cannot be read has none."""
+    page = "comments(last: 50) { nodes { ...comment } }"
+    aliases = {f"n{number:d}": number for number in numbers}
+    threads = " ".join(
+        f"{alias}: issueOrPullRequest(number: {number}) {{ ...thread }}" for alias, number in aliases.items()
+    )
+    text = f"""
+fragment thread on IssueOrPullRequest {{ ... on Issue {{ {page} }} ... on PullRequest {{ {page} }} }}
+query Glance($owner: String!, $name: String!) {{
+  viewer {{ login }} repository(owner: $owner, name: $name) {{ {threads} }}
+}}{_FIELDS}"""
+    owner, _, name = repository.partition("/")
+
+    def ask() -> dict[str, Any]:
+        reply = github.graphql(text, {"owner": owner, "name": name})
+        if not reply.data.get("repository"):
+            raise github.failure(reply.errors)
+        return reply.data
+
+    data = patience.call(ask)
+    nodes = {
+        number: (data["repository"][alias] or {}).get("comments", {}).get("nodes", [])
+        for alias, number in aliases.items()
+    }
+    return {
+        number: [_comment(node, data["viewer"]["login"]) for node in found if node]
+        for number, found in nodes.items()
+    }
 
 
 def check_size(body: str) -> None:

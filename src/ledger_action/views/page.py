@@ -76,5 +76,9 @@ def given(pairs: Sequence[tuple[str, Cell]]) -> list[tuple[str, Span]]:
     return [(name, span_of(value)) for name, value in pairs if value is not None]
 
 
+def link(url: str | None) -> Span | None:
+    return Span(url, url) if url else None
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
