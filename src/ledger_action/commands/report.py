@@ -14,4 +14,4 @@ from ledger_action.views.report.result import Report
 @options.ledger
 def report(**named: Any) -> Report:
     """Build a static site that shows the ledger."""
-    return options.open_ledger(named).report(**options.given(named))
+    return options.open_ledger(named).report(**options.given(named), progress=options.progress())

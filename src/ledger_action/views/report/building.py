@@ -24,7 +24,7 @@ from ledger_action.views.report.site import Site, Source
 
 log = logging.getLogger("ledger_action")
 
-_AUDITS_SHARE = 0.3  # of the time, roughly
+_AUDITS_SHARE = 0.25  # of the time, roughly
 
 
 def build(session: Session, out: Path, progress: Progress | None) -> Report:

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 from importlib.resources import files
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from ledger_action.ledger.audit.verifying import Verification
 from ledger_action.records.canonical import format_time, text_hash
@@ -133,22 +133,19 @@ def _row_of(run: Run, status: Status, page: str) -> Row:
     )
 
 
+def _as_text(value: object) -> object:
+    """Every value that a template prints passes through here, so none can be left unredacted."""
+    if isinstance(value, float):
+        return round(value, 2)
+    return value if isinstance(value, Markup) else one_line(str(value))
+
+
 def _templates(source: Source) -> Environment:
-    @lru_cache(maxsize=4096)  # most values come up on every page
-    def as_text(text: str) -> Markup:
-        return escape(one_line(text))
-
-    def finalize(value: Any) -> Any:
-        """Every value passes through here, so no template can forget to redact one."""
-        if isinstance(value, float):
-            return round(value, 2)
-        return value if isinstance(value, Markup) else as_text(str(value))
-
     templates = Environment(
         loader=PackageLoader(_PACKAGE),
         autoescape=True,
         undefined=StrictUndefined,
-        finalize=finalize,
+        finalize=lru_cache(maxsize=1024, typed=True)(_as_text),  # most values come up on every page
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,

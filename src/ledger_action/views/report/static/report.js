@@ -11,21 +11,22 @@ const number = (amount) => amount.toLocaleString("en");
 
 const runs = JSON.parse(byId("rows").textContent).map(
   ([page, name, state, standing, connector, attempts, failures, updated, otherWords]) => ({
-    page, name, state, standing, connector, attempts, failures, updated,
-    words: fold(`${name} ${state} ${connector} ${otherWords}`),
+    page, name, state, standing, connector, attempts, failures, updated, otherWords,
   }),
 );
+// Made on the first search, so that a large table opens at once.
+const wordsOf = (run) => (run.words ??= fold(`${run.name} ${run.state} ${run.connector} ${run.otherWords}`));
 let page = 1;
 
 function matching() {
   const { q, show, state, connector } = Object.fromEntries(new FormData(form));
-  const terms = q.split(/\s+/).map(fold);
+  const terms = q.split(/\s+/).filter(Boolean).map(fold);
   return runs.filter(
     (run) =>
       (!show || run.standing === show) &&
       (!state || run.state === state) &&
       (!connector || run.connector === connector) &&
-      terms.every((term) => run.words.includes(term)),
+      terms.every((term) => wordsOf(run).includes(term)),
   );
 }
 
