@@ -6,15 +6,17 @@ import shutil
 import signal
 import subprocess
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from typing import IO, NamedTuple
 
 from ledger_action.errors import Refused
 
 # A cancelled runner kills us about ten seconds after its first signal, and the ledger write comes
 # after this wait.
 _SECONDS_TO_STOP = 1.5
-# It is told the command's process group, then that it has ended. Our death closes the pipe between the two.
-_WATCHDOG = 'read -r group && ! read -r ended && [ "$group" != ended ] && kill -KILL -- "-$group"'
+# It is told the command's process group, lets the command begin, and is told when that has ended.
+# Our death closes its input before the last of these.
+_WATCH = 'read -r group && echo begin && ! read -r ended && kill -KILL -- "-$group"'
 
 
 def run(script: str, env: Mapping[str, str], *, cwd: str | None = None) -> int:
@@ -28,52 +30,60 @@ def run(script: str, env: Mapping[str, str], *, cwd: str | None = None) -> int:
     sys.stdout.flush()
     with contextlib.ExitStack() as stack:
         try:
-            tell_watchdog = stack.enter_context(_watchdog(bash))
+            watchdog = stack.enter_context(_watchdog(bash))
             child = subprocess.Popen(
-                [*bash, "-eo", "pipefail", "-c", script],
+                [*bash, "-eo", "pipefail", "-c", watchdog.preamble + script],
                 env=env,
                 cwd=cwd,
                 stdout=2 if sys.stdout is sys.stderr else None,
+                pass_fds=watchdog.descriptors,
                 start_new_session=True,
             )
         except (OSError, ValueError) as error:
             message = f"Could not start the command with bash: {error}."
             raise Refused("command_not_started", message) from None
         try:
-            tell_watchdog(str(child.pid))
+            watchdog.tell(child.pid)
             return child.wait()
         except BaseException:
             _stop(child)
             raise
         finally:
-            tell_watchdog("ended")
+            watchdog.tell(child.pid)
+
+
+class _Watchdog(NamedTuple):
+    preamble: str = ""  # holds the command back until it is watched
+    descriptors: tuple[int, ...] = ()
+    pipe: IO[bytes] | None = None
+
+    def tell(self, group: int) -> None:
+        if self.pipe:
+            with contextlib.suppress(BrokenPipeError):
+                self.pipe.write(b"%d\n" % group)
 
 
 @contextlib.contextmanager
-def _watchdog(bash: list[str]) -> Iterator[Callable[[str], None]]:
+def _watchdog(bash: list[str]) -> Iterator[_Watchdog]:
     """A process that kills the command if we are killed.
 
     Recovery takes our end as proof that the effect can no longer happen, so no orphan may go on with it.
     """
     if sys.platform == "win32":  # it has no process groups to kill
-        yield lambda line: None
+        yield _Watchdog()
         return
     with subprocess.Popen(
-        [*bash, "-c", _WATCHDOG],
+        [*bash, "-c", _WATCH],
         env={},
         bufsize=0,
         stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
         start_new_session=True,
-    ) as watchdog:
-
-        def tell(line: str) -> None:
-            assert watchdog.stdin
-            with contextlib.suppress(BrokenPipeError):
-                watchdog.stdin.write(f"{line}\n".encode())
-
-        yield tell
+    ) as process:
+        assert process.stdout
+        gate = process.stdout.fileno()
+        yield _Watchdog(f"read -r -u {gate} _; exec {gate}<&-; ", (gate,), process.stdin)
 
 
 def _stop(child: "subprocess.Popen[bytes]") -> None:
