@@ -51,6 +51,10 @@ def launch() -> None:
         install(packages)
     sys.path += [str(ROOT / "src"), str(packages)]
 
+    from ledger_action.commands.process import spare_the_collector
+
+    spare_the_collector()
+
     from ledger_action.commands.action import main
 
     sys.exit(main())
