@@ -23,7 +23,7 @@ def run(script: str, env: Mapping[str, str], *, cwd: str | None = None) -> int:
     """Run `script` under `bash -eo pipefail` and return its exit status.
 
     Its output streams to wherever `sys.stdout` points, so it follows a redirection made for `--json`.
-    If we are interrupted, the command is dead by the time the exception leaves this function.
+    If it fails or we are interrupted, all of its process group is stopped before this function ends.
     """
     # By full path, because Windows would otherwise prefer the WSL launcher in its system folder.
     bash = [shutil.which("bash", path=env.get("PATH")) or "bash", "--noprofile", "--norc"]
@@ -44,7 +44,9 @@ def run(script: str, env: Mapping[str, str], *, cwd: str | None = None) -> int:
             raise Refused("command_not_started", message) from None
         try:
             watchdog.tell(child.pid)
-            return child.wait()
+            if child.wait() and sys.platform != "win32":  # what it left running could still have the effect
+                _stop(child)
+            return child.returncode
         except BaseException:
             _stop(child)
             raise
@@ -91,7 +93,7 @@ def _stop(child: "subprocess.Popen[bytes]") -> None:
         subprocess.run(["taskkill", "/T", "/F", "/PID", str(child.pid)], capture_output=True, check=False)
     else:
         try:
-            with contextlib.suppress(ProcessLookupError, subprocess.TimeoutExpired):
+            with contextlib.suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
                 os.killpg(child.pid, signal.SIGTERM)
                 child.wait(_SECONDS_TO_STOP)
         finally:

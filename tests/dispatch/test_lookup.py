@@ -3,6 +3,7 @@
 import pytest
 
 from ledger_action import Dispatch, Submitted
+from ledger_action.runs import settlement
 from tests.dispatch.scenes import (
     HOUR,
     KEY,
@@ -148,6 +149,12 @@ def test_attempts_that_were_not_found_do_not_count_toward_max_attempts(world):
         attempted(world.step(run), times_out, lookup=nothing, max_attempts=1)
     attempted(world.step(104), busy, lookup=nothing, max_attempts=1)
     assert refusal("cannot_claim", world.step(105).claim, KEY, max_attempts=1).result.attempt == 5
+
+
+def test_they_end_when_the_run_is_full(world, monkeypatch):
+    monkeypatch.setattr(settlement, "MAX_RUN_RECORDS", 3)
+    attempted(world.step(), times_out)
+    refusal("too_large", world.step(101).once, KEY, never, lookup=nothing)
 
 
 def test_a_lookup_gets_what_was_recorded_on_its_attempt(world):

@@ -103,6 +103,14 @@ def test_a_finished_commands_background_work_is_left_running(step, tmp_path):
         assert pipe.write("still there\n")
 
 
+def test_a_failed_commands_background_work_is_stopped(step, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with os.fdopen(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK)) as pipe:
+        attempted(step(), "exec 3>pipe; (sleep 20; echo effect >&3) & exit 1")
+        os.set_blocking(pipe.fileno(), True)
+        assert pipe.read() == ""
+
+
 def test_a_cancellation_as_the_command_starts_keeps_it_from_running(step, tmp_path, monkeypatch):
     started, popen = [], subprocess.Popen
 

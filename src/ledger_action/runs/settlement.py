@@ -7,6 +7,7 @@ from ledger_action.records.drafts import EXTERNAL_IDS, Draft
 from ledger_action.runs.attempts import wrong_attempt
 from ledger_action.runs.chain import Attempt, Run
 from ledger_action.runs.claims import has_retry_granted, owner_of
+from ledger_action.runs.layout import MAX_RUN_RECORDS
 from ledger_action.runs.lifecycle import Reserved
 from ledger_action.runs.origin import Origin
 
@@ -44,6 +45,9 @@ Report = Submitted | NotSubmitted | Ambiguous
 
 def intent(draft: Draft, run: Run, *, final: bool) -> Draft:
     """The record of a claim. It always opens an attempt, whose first record names the owner."""
+    if len(run.records) >= MAX_RUN_RECORDS:  # attempts that were not found have no other bound
+        message = f"The run has {len(run.records):,} records, and takes no more attempts. Use a new key."
+        raise Refused("too_large", message)
     if run.records:  # a later caller has another revision, and that must not stop a retry
         draft = replace(draft, fields={name: v for name, v in draft.fields.items() if name != "work_unit"})
     if last := run.attempt:
