@@ -128,11 +128,14 @@ class Commenter:
             self.written.append(status.run_id)
 
     @contextmanager
-    def trying(self, only: type[Exception] = Exception) -> Iterator[None]:
-        """By default even a fault of our own is only reported, or it would turn a done effect red."""
+    def trying(self) -> Iterator[None]:
+        """Even a fault of our own is only reported, or it would turn a done effect red."""
         try:
             yield
-        except only as failure:
-            why = failure.message if isinstance(failure, LedgerError) else quoted(repr(failure), 200)
-            log.warning("The status comment was not updated, but the ledger is unaffected. %s", why)
-            self.error = self.error or why
+        except Exception as failure:
+            self.report(failure)
+
+    def report(self, failure: Exception) -> None:
+        why = failure.message if isinstance(failure, LedgerError) else quoted(repr(failure), 200)
+        log.warning("The status comment was not updated, but the ledger is unaffected. %s", why)
+        self.error = self.error or why

@@ -12,7 +12,7 @@ from itertools import islice
 
 from ledger_action.api.commenting import Commenter, followed_by, home_of, keeping_comments
 from ledger_action.errors import Refused
-from ledger_action.github.comments import glance
+from ledger_action.github.comments import GLANCED_COMMENTS, Comment, Thread, glance
 from ledger_action.ledger import recovering
 from ledger_action.ledger.commenting import Card
 from ledger_action.ledger.scanning import Progress
@@ -23,6 +23,7 @@ from ledger_action.runs.threads import Issue, issues_of
 
 _LATEST_FINISHED = 50
 _THREADS_A_REQUEST = 50
+_MAX_REFUSALS = 20  # by then it is the token, not the issues
 
 
 def recover(
@@ -42,6 +43,7 @@ class _Repairs:
         self._session = session
         self._settings = settings
         self._asked = asked
+        self._refused: set[Issue] = set()
         self._open: list[tuple[Status, list[Issue]]] = []
         self._finished: list[tuple[str, str, Status, list[Issue]]] = []  # a heap, oldest first
 
@@ -91,11 +93,24 @@ class _Repairs:
             yield from ((Issue(home, number), statuses[run_id]) for number in numbers)
 
     def _mend(self, batch: list[tuple[Issue, Status]], commenter: Commenter) -> None:
-        numbers = {issue.number for issue, _ in batch}
-        threads = glance(commenter.github, batch[0][0].repository, sorted(numbers), commenter.patience())
+        numbers = sorted({issue.number for issue, _ in batch})
+        newest = glance(commenter.github, batch[0][0].repository, numbers, commenter.patience())
+
+        @cache
+        def all_of(issue: Issue) -> list[Comment]:
+            if len(newest[issue.number]) < GLANCED_COMMENTS:
+                return newest[issue.number]
+            thread = Thread(commenter.github, issue.number, issue.repository)
+            return [comment for comment in thread.comments(commenter.patience()) if comment.ours]
+
         for issue, status in batch:
+            if issue in self._refused or len(self._refused) >= _MAX_REFUSALS:
+                continue
             card = Card(self._session.branch_name, status)
-            copies = card.copies_in(threads[issue.number])
-            if len(copies) != 1 or not card.is_shown_by(copies[0]):
-                with commenter.trying(Refused):  # one locked or deleted issue does not stop the others
+            try:
+                copies = card.copies_in(newest[issue.number]) or card.copies_in(all_of(issue))
+                if len(copies) != 1 or not card.is_shown_by(copies[0]):
                     commenter.show(issue, status)
+            except Refused as refusal:  # one locked or deleted issue does not stop the others
+                self._refused.add(issue)
+                commenter.report(refusal)

@@ -14,7 +14,7 @@ from actions_toolkit import core
 from ledger_action import credentials
 from ledger_action.commands.catalog import group_of
 from ledger_action.commands.declaration import Answer, Invocation, answer, to_json
-from ledger_action.commands.inputs import VARIABLE_PREFIX, to_arguments
+from ledger_action.commands.inputs import VARIABLE_PREFIX, as_input_error, to_arguments
 from ledger_action.errors import LedgerError, UsageError, quoted
 from ledger_action.views import markdown, plain
 from ledger_action.views.errors import describe_error
@@ -34,7 +34,7 @@ _CUT = "This summary was cut to fit GitHub's limit. The step's log has all of it
 class _RunnerLog(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         if record.levelno >= logging.WARNING:
-            core.issue_command("warning", {}, one_line(record.getMessage()))
+            _annotation("warning", {}, record.getMessage())
         else:
             core.info(for_log(record.getMessage()))
         sys.stdout.flush()
@@ -77,7 +77,11 @@ def _run(action: str, inputs: dict[str, str], invocation: Invocation) -> Any:
     if command is None:
         names = ", ".join(each for each in group.list_commands(parent) if each != "memory")
         raise UsageError("invalid_option", f"The input command must be one of {names}, not {quoted(name)}.")
-    with command.make_context(name, to_arguments(command, inputs), parent) as context:
+    try:
+        context = command.make_context(name, to_arguments(command, inputs), parent)
+    except click.BadParameter as wrong:
+        raise as_input_error(command, wrong) from None
+    with context:
         return command.invoke(context)
 
 
@@ -114,14 +118,19 @@ def _write_summary(page: Page) -> None:
 
 def _annotate(error: LedgerError) -> None:
     if not error.problems:
-        core.issue_command("error", {"title": error.code}, one_line(error.message))
+        _annotation("error", {"title": error.code}, error.message)
     for problem in error.problems[:_MAX_ANNOTATIONS]:
         place = {
             "title": problem.code,
             "file": problem.file and _in_workspace(problem.file),
             "line": problem.line,
         }
-        core.issue_command("error", {k: v for k, v in place.items() if v}, one_line(str(problem)))
+        _annotation("error", {name: value for name, value in place.items() if value}, str(problem))
+
+
+def _annotation(level: str, properties: dict[str, Any], message: str) -> None:
+    print()  # it counts only at the start of a line, and a user's command may have left one unfinished
+    core.issue_command(level, properties, one_line(message))
 
 
 def _in_workspace(file: str) -> str:

@@ -12,6 +12,8 @@ import click
 
 from ledger_action.commands.catalog import root
 from ledger_action.commands.declaration import Answer, Invocation, answer, to_json
+from ledger_action.commands.process import spare_the_collector
+from ledger_action.errors import LedgerError
 from ledger_action.views import plain
 from ledger_action.views.text import for_log, one_line
 
@@ -21,11 +23,12 @@ _COMPLETION_VARIABLE = "_LEDGER_ACTION_COMPLETE"
 
 class _LogFormat(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        label = _label("warning: ", "yellow") if record.levelno >= logging.WARNING else ""
+        label = "warning: " if record.levelno >= logging.WARNING else ""
         return label + for_log(record.getMessage())
 
 
 def main() -> None:
+    spare_the_collector()
     if instruction := os.environ.get(_COMPLETION_VARIABLE):
         from click.shell_completion import shell_complete
 
@@ -48,8 +51,7 @@ def main() -> None:
         _show(answered, invocation)
     if error := answered.error:
         with _until_closed(sys.stderr):
-            for code, message in [(p.code, str(p)) for p in error.problems] or [(error.code, error.message)]:
-                print(_label("error: ", "red") + for_log(f"{message} [{code}]"), file=sys.stderr)
+            _show_error(error)
     sys.exit(answered.exit_status)
 
 
@@ -82,6 +84,16 @@ def _show(answered: Answer, invocation: Invocation) -> None:
         sys.stdout.write(plain.render(page))
 
 
+def _show_error(error: LedgerError) -> None:
+    messages = [f"{each} [{each.code}]" for each in error.problems] or [f"{error.message} [{error.code}]"]
+    if sys.stderr.isatty():
+        from ledger_action.views import terminal
+
+        terminal.show_errors(messages, after_a_page=error.result is not None)
+    else:
+        sys.stderr.writelines(for_log(f"error: {message}") + "\n" for message in messages)
+
+
 @contextlib.contextmanager
 def _until_closed(stream: TextIO) -> Iterator[None]:
     """A reader that has seen enough, such as `head`, is no fault, and does not change the exit status."""
@@ -90,10 +102,3 @@ def _until_closed(stream: TextIO) -> Iterator[None]:
         stream.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())  # Python flushes it once more at exit
-
-
-def _label(text: str, colour: str) -> str:
-    coloured = (
-        sys.stderr.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM", "dumb") != "dumb"
-    )
-    return click.style(text, fg=colour, bold=True) if coloured else text

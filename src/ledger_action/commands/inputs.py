@@ -40,3 +40,12 @@ def to_arguments(command: click.Command, inputs: Mapping[str, str]) -> list[str]
         elif BOOLEANS[text.lower()]:
             named.append(parameter.opts[0])
     return [*named, "--", *positional]
+
+
+def as_input_error(command: click.Command, wrong: click.BadParameter) -> UsageError:
+    """Click would speak of `--options`, which a workflow's author never typed."""
+    name = input_name(wrong.param) if wrong.param else "?"
+    if isinstance(wrong, click.MissingParameter):
+        message = f"The command {command.name} needs the input {name}. Did an expression come out empty?"
+        return UsageError("missing_option", message)
+    return UsageError("invalid_option", f"The input {name} is not valid: {wrong.message}")

@@ -15,6 +15,7 @@ from ledger_action.github.failures import Declined, Throttled, Transient
 from ledger_action.github.patience import Patience
 
 MAX_COMMENT_BYTES = 262_144  # of UTF-8, although GitHub's own refusal speaks of 65,536 characters
+GLANCED_COMMENTS = 50
 
 _FIELDS = """
 fragment comment on IssueComment {
@@ -139,8 +140,8 @@ class Thread:
 def glance(
     github: GitHub, repository: str, numbers: Iterable[int], patience: Patience
 ) -> dict[int, list[Comment]]:
-    """The newest 50 comments of up to 50 threads, in one request. One that cannot be read has none."""
-    page = "comments(last: 50) { nodes { ...comment } }"
+    """The newest comments of several threads, in one request. One that cannot be read has none."""
+    page = f"comments(last: {GLANCED_COMMENTS}) {{ nodes {{ ...comment }} }}"
     aliases = {f"n{number:d}": number for number in numbers}
     threads = " ".join(
         f"{alias}: issueOrPullRequest(number: {number}) {{ ...thread }}" for alias, number in aliases.items()

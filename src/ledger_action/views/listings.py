@@ -68,7 +68,7 @@ def _row(status: Status) -> list[Cell]:
     tone = runs.tone_of(status)
     return [
         Span(runs.name_of(status), status.url),
-        Span(status.state, tone=tone),
+        Span(runs.state_of(status), tone=tone),
         status.attention and Span(status.attention, tone=tone),
         Span(runs.when(status.updated_at)[:16], tone="muted"),
         status.attempt,

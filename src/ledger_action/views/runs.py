@@ -34,7 +34,6 @@ _STATE_TONES: dict[str, Tone] = {
     "attempt_failed": "bad",
     "verification_error": "bad",
     "awaiting_human_decision": "warning",
-    "evidence_ready": "good",
     "decided": "good",
     "cancelled": "muted",
 }
@@ -89,14 +88,20 @@ def overview(status: Status) -> Page:
 
 def title(status: Status) -> Heading:
     mood = f" ({_ATTENTION[status.attention]})" if status.attention else ""
-    complete = " (complete)" if status.state == "dispatched" and not status.open else ""
-    return Heading(f"{name_of(status)}: {status.state}{mood or complete}", tone_of(status))
+    return Heading(f"{name_of(status)}: {state_of(status)}{mood}", tone_of(status))
+
+
+def state_of(status: Status) -> str:
+    return "dispatched (complete)" if status.state == "dispatched" and not status.open else status.state
 
 
 def next_step(status: Status) -> Page:
     problem: Page = [Paragraph(Span(str(status.problem), tone="bad"))] if status.problem else []
     step = f"Next: {status.next_step}" if status.open else status.next_step
-    return [*problem, Paragraph(step), Code(status.remedies)]
+    if len(status.remedies) > 1:
+        step += " Use the lines that fit, one at a time:"
+    # Some exclude each other, so no copy button may take them all at once.
+    return [*problem, Paragraph(step), *(Code([line]) for line in status.remedies)]
 
 
 def last_record(status: Status) -> Span | None:
@@ -148,7 +153,12 @@ def attempts(status: Status) -> Page:
 
 def failures(status: Status) -> Page:
     rows: list[list[Cell]] = [
-        [each.sequence, Span(each.code, tone="bad"), each.classification, "yes" if each.retryable else "no"]
+        [
+            each.sequence,
+            Span(each.code, tone="bad"),
+            each.classification,
+            _retryable(each.code, each.retryable),
+        ]
         for each in status.failures
     ]
     return _section("Failures", Table(("Record", "Code", "Kind", "Retryable"), rows, optional=("Kind",)))
@@ -187,7 +197,7 @@ def _news(record: Record, before: Record | None) -> Iterator[Cell]:
         said = [_submission(provider.get("submission_state")), *filter(None, map(provider.get, EXTERNAL_IDS))]
         yield f"Attempt {attempt['attempt_number']} on {attempt['connector_id']}: {', '.join(said)}"
     if failure := record["failure"]:
-        again = "retryable" if failure["retryable"] else "not retryable"
+        again = f"retryable: {_retryable(failure['code'], failure['retryable'])}"
         yield Span(f"Failure: {failure['code']} ({failure['classification']}, {again})", tone="bad")
     known = _references(before) if before else []
     yield from (
@@ -231,6 +241,12 @@ def _routing(status: Status) -> Page:
 def _submission(state: str | None) -> str:
     """`not_submitted` only means that nobody has said yet, and must not be read as a fact."""
     return "unconfirmed" if state in (None, "not_submitted") else str(state)
+
+
+def _retryable(code: str, retryable: bool) -> str:
+    if retryable and code == "submission.unconfirmed":
+        return "once it is settled"
+    return "yes" if retryable else "no"
 
 
 def _section(heading: str, table: Table) -> Page:

@@ -31,6 +31,7 @@ _STYLES = {"plain": "none", "good": "green", "warning": "yellow", "bad": "red", 
 _SIGNS = {"good": "✓ ", "warning": "! ", "bad": "✗ "}
 _GAP = 2
 _NARROWEST_VALUE = 20
+_WIDEST_WORD = 40  # in a table, a longer one is folded
 _RUNS_WITHOUT_A_BAR = 200
 _NEARLY_DONE = 0.97
 _MAX_ROWS = 500  # more than anybody scrolls through, and rich takes its time over each
@@ -46,6 +47,13 @@ def show(page: Page, console: Console | None = None) -> None:
                 console.line()
             _show(block, console)
             previous = block
+
+
+def show_errors(messages: Sequence[str], *, after_a_page: bool) -> None:
+    console = Console(stderr=True)
+    console.line(int(after_a_page))
+    for message in messages:
+        console.print(Text.assemble(("error: ", "bold red"), _text(message)))
 
 
 def _has_content(block: Block) -> bool:
@@ -93,20 +101,35 @@ def _hang(first: Text, rest: Text, value: Cell, console: Console) -> None:
 
 
 def _show_table(block: Table, console: Console) -> None:
-    rows = [[_text(cell) for cell in row] for row in block.rows[:_MAX_ROWS]]
-    widths = {n: max(row[n].cell_len for row in rows) for n in range(len(block.columns))}
-    widths = {n: max(width, cell_len(block.columns[n])) for n, width in widths.items() if width}
+    """As room runs out: drop optional columns, wrap between words, and at last give each row a block."""
+    rows = block.rows[:_MAX_ROWS]
+    columns = {n: [_text(name), *(_text(row[n]) for row in rows)] for n, name in enumerate(block.columns)}
+    columns = {n: texts for n, texts in columns.items() if any(texts[1:])}
+
+    def fits(width_of: Callable[[list[Text]], int]) -> bool:
+        return sum(width_of(texts) + _GAP for texts in columns.values()) - _GAP <= console.width
+
     for name in reversed(block.optional):
-        if sum(widths.values()) + _GAP * (len(widths) - 1) > console.width:
-            widths.pop(block.columns.index(name), None)
-    grid = table.Table(box=None, padding=(0, _GAP, 0, 0), pad_edge=False, header_style="dim")
-    for n in widths:
-        grid.add_column(_text(block.columns[n]), overflow="fold")
-    for row in rows:
-        grid.add_row(*(row[n] for n in widths))
-    console.print(grid)
+        if not fits(lambda texts: max(text.cell_len for text in texts)):
+            columns.pop(block.columns.index(name), None)
+    if fits(_widest_word):
+        grid = table.Table(box=None, padding=(0, _GAP, 0, 0), pad_edge=False, header_style="dim")
+        for texts in columns.values():
+            one_word = max(text.cell_len for text in texts) <= _widest_word(texts)
+            grid.add_column(texts[0], overflow="fold", no_wrap=one_word)
+        for cells in zip(*(texts[1:] for texts in columns.values()), strict=True):
+            grid.add_row(*cells)
+        console.print(grid)
+    else:
+        show([Facts([(block.columns[n], row[n]) for n in columns]) for row in rows], console)
     if more := len(block.rows) - len(rows):
         console.print(Text(f"... and {more:,} more. Send the output to a pager or a file to see all.", "dim"))
+
+
+def _widest_word(texts: list[Text]) -> int:
+    return min(
+        max((cell_len(word) for text in texts for word in text.plain.split()), default=0), _WIDEST_WORD
+    )
 
 
 def _show_timeline(moments: Sequence[Moment], console: Console) -> None:
@@ -118,7 +141,7 @@ def _show_timeline(moments: Sequence[Moment], console: Console) -> None:
         head = Text.assemble(
             number, " ", (dot, _STYLES[moment.what.tone]), " ", _text(moment.what), style="bold"
         )
-        console.print(Text.assemble(head, "  ", _text(Span(moment.when, tone="muted"))), soft_wrap=True)
+        console.print(Text.assemble(head, "  ", _text(Span(moment.when, tone="muted"))))
         margin = Text(f"{'':{width}} {' ' if moment is moments[-1] else rail} ", "dim")
         for detail in moment.details:
             _hang(margin, margin, detail, console)

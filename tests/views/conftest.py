@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture
+def issue(repo):
+    return repo.add_issue(7, "ann")
