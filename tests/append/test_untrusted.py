@@ -87,7 +87,16 @@ def test_the_committing_jobs_own_fields_win_and_are_not_limited(ledger):
 def test_a_job_that_is_allowed_to_can_report_a_dispatch_of_its_own(ledger):
     draft = {"key": KEY, "state": "dispatched candidate_observed", "external_run_id": "7", "connector": "c"}
     ledger.append(draft, allowed_states="dispatched, candidate_observed")
-    assert ledger.status(key=KEY).external_run_id == "7"
+    assert (ledger.status(key=KEY).external_run_id, ledger.status(key=KEY).attention) == ("7", None)
+
+
+@pytest.mark.parametrize("state", ["dispatched", "dispatched candidate_observed"])
+def test_a_draft_that_gets_in_before_a_claim_does_not_turn_it_green(ledger, state):
+    draft = {"key": KEY, "state": state, "event_id": "e", "event_type": "dispatch.submitted"}
+    assert [ledger.append(draft, **EVERY_STATE).outcome for _ in range(2)] == ["appended", "replayed"]
+    error = refusal(ledger.claim, KEY)
+    assert (error.exit_status, error.result.outcome) == (3, "failed")
+    assert "untrusted draft" in error.message
 
 
 def test_an_attempt_is_not_opened_by_the_back_door(ledger):

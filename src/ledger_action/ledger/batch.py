@@ -105,8 +105,8 @@ def _item(document: Document, over: Mapping[str, Any], limits: Limits | None) ->
         return item
     steps = read_steps(overlaid(document.value, over) if over else document.value)
     if limits:
-        limits.check(document.value, steps)
-    return DraftItem(document, steps, untrusted=limits is not None)
+        return DraftItem(document, limits.admit(document.value, steps), untrusted=True)
+    return DraftItem(document, steps)
 
 
 def _complete(document: Document) -> CompleteItem:

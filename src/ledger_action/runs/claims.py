@@ -136,6 +136,11 @@ CLAIM_TABLE = (
         lambda s: s.marked_failed and s.may_retry and s.policy.retry,
     ),
     Row(
+        "failed",
+        "was dispatched only by the word of an untrusted draft; give claims keys outside its prefix",
+        lambda s: bool(s.run.attempt and s.run.last_event(s.run.attempt, Reserved.REPORTED)),
+    ),
+    Row(
         "done",
         "was submitted and has not failed, or is further on",
         lambda s: s.run.state in PAST_DISPATCH or (s.submission == "submitted" and not s.marked_failed),

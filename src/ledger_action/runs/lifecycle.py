@@ -66,3 +66,4 @@ class Reserved(str, Enum):
     INTERRUPTED = "dispatch.interrupted"  # the owner itself says that it stopped, not knowing the outcome
     NOT_FOUND = "dispatch.not_found"  # a lookup or an operator saw no effect
     RETRY_GRANTED = "dispatch.retry_granted"
+    REPORTED = "dispatch.reported"  # an untrusted draft said so, which proves no effect

@@ -1,7 +1,7 @@
 """What a draft from a job that may not write the ledger is allowed to say.
 
 Such a draft reports. It does not choose who wrote it or which run it lands in, and it does not change
-whether `claim` performs an effect or calls it done. `Limits.check` judges the draft by itself, and
+whether `claim` performs an effect or calls it done. `Limits.admit` judges the draft by itself, and
 `watching` judges what it does to its run.
 """
 
@@ -19,6 +19,8 @@ from ledger_action.runs.lifecycle import LIFECYCLE, PAST_DISPATCH, Reserved
 # These speak for whoever authorises work, so the committing job has to allow each by name.
 _GUARDED_STATES = ("admitted", "dispatched", "decided", "cancelled")
 _REPORTING_STATES = tuple(state for state in LIFECYCLE if state not in _GUARDED_STATES)
+
+_BY_CLAIMS = tuple(event_type for event_type in Reserved if event_type is not Reserved.REPORTED)
 
 # The fields that a draft may give, as JSON Pointers. One to an object covers all of its members.
 _FIELDS = (
@@ -50,11 +52,14 @@ class Limits:
     key_prefix: str = ""
     states: tuple[str, ...] = ()
 
-    def check(self, document: Mapping[str, Any], steps: Sequence[Draft]) -> None:
+    def admit(self, document: Mapping[str, Any], steps: Sequence[Draft]) -> list[Draft]:
         """`steps` are `document` with the committing job's own fields laid over it."""
         problems = [*self._key_and_state_problems(steps), *_field_problems(document, steps)]
         if problems:
             raise Refused.because(*dict.fromkeys(problems))
+        # Marked, so that `claim` never takes a draft's word for an effect.
+        reported = {"event_type": Reserved.REPORTED.value}
+        return [step.with_fields(event=reported) if _says_dispatched(step) else step for step in steps]
 
     def _key_and_state_problems(self, steps: Sequence[Draft]) -> Iterator[Problem]:
         allowed: tuple[str | None, ...] = self.states or (*_REPORTING_STATES, None)
@@ -85,8 +90,8 @@ def watching(run: Run, step: Draft) -> Iterator[None]:
     """Around the adding of `step` to `run`: keep it from speaking for somebody else's dispatch."""
     before, submissions = run.state, _submissions(run)
     yield
-    if step.given("event", "state") == "dispatched":
-        if any(record["event"]["event_type"] in tuple(Reserved) for record in run.records):
+    if _says_dispatched(step):
+        if any(record["event"]["event_type"] in _BY_CLAIMS for record in run.records):
             message = "cannot be dispatched in a run that was claimed; only the claim's owner reports that"
             raise Refused.because(Problem("not_allowed", message, "/state"))
     elif _submissions(run) != submissions:
@@ -96,6 +101,10 @@ def watching(run: Run, step: Draft) -> Iterator[None]:
     if before == "dispatched" and run.state in PAST_DISPATCH and not submitted:  # `claim` would say `done`
         message = "cannot report a candidate until the attempt is confirmed as submitted"
         raise NotYet.because(Problem("not_allowed", message, "/state"))
+
+
+def _says_dispatched(step: Draft) -> bool:
+    return bool(step.given("event", "state") == "dispatched")
 
 
 def _submissions(run: Run) -> list[list[str | None]]:
