@@ -129,6 +129,7 @@ def test_typed_inputs_give_the_clean_record(github, repo):
         key=" Issue 7 ",
         state=" Admission-Blocked, ",
         retryable="True",
+        draft='{"work_unit": {"version": 2.0}}',
         source_revision="AB" * 20 + "\n",
         occurred_at="2027-01-31t04:00:00.250-0530",
     )
@@ -139,6 +140,7 @@ def test_typed_inputs_give_the_clean_record(github, repo):
     )
     assert (stored["failure"]["retryable"], stored["work_unit"]["source_revision"]) == (True, "ab" * 20)
     assert stored["event"]["occurred_at"] == "2027-01-31T09:30:00.250Z"
+    assert b'"version":2}' in repo.read(BRANCH, appended.records[0].path)
     assert appended.url.startswith(f"{repo.url}/")
 
 
@@ -150,7 +152,7 @@ def test_a_repository_in_another_letter_case_is_the_same_repository(github, repo
 
 def test_a_request_and_a_work_unit_are_the_same_in_yaml_as_in_json(ledger, tmp_path):
     work = {"id": "w", "title": "Fix it", "budget": 1.5, "labels": [7, True, None]}
-    (tmp_path / "work.yaml").write_text(yaml.safe_dump(work))
+    (tmp_path / "work.yaml").write_text(yaml.safe_dump(work).replace("true", "True"))
     ledger.append(key="k", request=json.dumps(work, indent=2), work_unit=tmp_path / "work.yaml")
     assert ledger.append(records=yaml.safe_dump({"key": "k", "request": work}), work_unit=work).sequence == 2
     assert ledger.log(key="k").records[0]["work_unit"]["digest"] == digest(work)

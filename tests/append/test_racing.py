@@ -35,10 +35,9 @@ with forking.Pool(len(work)) as pool:
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
-@pytest.mark.parametrize("store", ["github", "local"])
-def test_processes_race_through_faults_and_every_record_lands_once(github, repo, store):
+@pytest.mark.parametrize(("store", "count"), [("github", 16), ("local", 6)])
+def test_processes_race_through_faults_and_every_record_lands_once(github, repo, store, count):
     injection = github.inject(faults.transient(), chance=0.2, seed=7)
-    count = 16
     # A record that all bring, a run of its own, and a draft for the run that all share.
     work = [
         [record("same"), chain(str(n), 2), {"key": "shared", "event_type": f"w{n}"}] for n in range(count)

@@ -126,7 +126,7 @@ def _by_field_name(document: dict[str, Any]) -> dict[str, Any]:
 def _spelled_out(given: dict[str, Any], request: Any) -> Record:
     """Move each shorthand to its place in the record."""
     fields = {name: value for name, value in given.items() if name not in SHORTHANDS}
-    if isinstance(fields.get("attempt"), int | str):
+    if not isinstance(fields.get("attempt"), dict | None):
         fields["attempt"] = {"attempt_number": fields["attempt"]}
     placed = [(SHORTHANDS[name], value) for name, value in given.items() if name in SHORTHANDS]
     if request is not None:

@@ -16,7 +16,7 @@ BOOLEANS = {"true": True, "yes": True, "false": False, "no": False}
 _TIME = re.compile(r"(\d{4}-\d\d-\d\d)[Tt ](\d\d:\d\d(?::\d\d)?)(\.\d+)? ?(?:[Zz]|UTC|([+-]\d\d):?(\d\d)?)")
 _LOWER_CASE = ("source_revision", "digest", "routing_digest", "request_digest", "previous_record_digest")
 
-_JSON_SCALAR = re.compile(r"true|false|-?[0-9]{1,20}(?:\.[0-9]{1,20})?")
+_NUMBER = re.compile(r"-?[0-9]{1,20}(?:\.[0-9]{1,20})?")
 _TYPES = {"integer": (int, "a whole number"), "boolean": (bool, "true or false")}
 
 Path = tuple[object, ...]
@@ -38,7 +38,9 @@ def with_json_types(value: Any) -> Any:
         return {name: with_json_types(member) for name, member in value.items()}
     if isinstance(value, list):
         return [with_json_types(member) for member in value]
-    if isinstance(value, Unquoted) and _JSON_SCALAR.fullmatch(value):
+    if isinstance(value, Unquoted) and value.lower() in ("true", "false"):
+        return BOOLEANS[value.lower()]
+    if isinstance(value, Unquoted) and _NUMBER.fullmatch(value):
         with suppress(ValueError):
             if json.dumps(typed := json.loads(value)) == value:  # `1.10` is not `1.1`
                 return typed
@@ -67,6 +69,8 @@ def tidy(value: Any, schema: Schema, path: Path = ()) -> Any:
     wanted, in_words = _TYPES.get(str(schema.get("type")), (str, "text"))
     if isinstance(value, str) or (type(value) is int and wanted is str):
         value = _respelled(str(value).strip(), schema, path)
+    elif wanted is int and isinstance(value, float) and value.is_integer():
+        value = int(value)
     if value is not None and type(value) is not wanted:
         raise _invalid(f"must be {in_words}", path)
     return value
