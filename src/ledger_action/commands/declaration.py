@@ -14,12 +14,13 @@ from typing import Any
 
 import click
 
-from ledger_action.credentials import redact, suspect
+from ledger_action.credentials import find, redact
 from ledger_action.errors import Interrupted, LedgerError, UsageError
 from ledger_action.views.page import Page
 
 log = logging.getLogger("ledger_action")
 
+_ESCAPE = re.compile(r"\\(?:u....|.)")
 _STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
 
 
@@ -107,9 +108,9 @@ class Answer:
 
 def to_json(value: Any) -> str:
     text = json.dumps(value, default=_fields, separators=(",", ":"))
-    if not suspect(text):
+    # An escape can hide the start of a credential, or be cut in two with one, so redact decoded strings.
+    if not (find(text) or ("\\" in text and find(_ESCAPE.sub(" ", text)))):
         return text
-    # String by string, since an escape can hide the start of a credential, or be cut in two with it.
     return _STRING.sub(lambda found: json.dumps(redact(json.loads(found[0]))), text)
 
 

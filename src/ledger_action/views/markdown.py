@@ -59,7 +59,7 @@ def _is_mere_word(word: str) -> bool:
 
 def _code(words: str) -> str:
     """A backtick would end the code and a bar a table's cell, so those stand between pieces of code."""
-    inner = words.rstrip(".,;") or words
+    inner = words.rstrip(".,;:") or words
     pieces = re.sub(
         r"([`|])|( +)|[^`| ](?:[^`|]*[^`| ])?",
         lambda found: f"&#{ord(found[1])};" if found[1] else found[2] or f"`{found[0]}`",

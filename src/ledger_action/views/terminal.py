@@ -31,7 +31,6 @@ _STYLES = {"plain": "none", "good": "green", "warning": "yellow", "bad": "red", 
 _SIGNS = {"good": "✓ ", "warning": "! ", "bad": "✗ "}
 _GAP = 2
 _NARROWEST_VALUE = 20
-_WIDEST_WORD = 40  # in a table, a longer one is folded
 _RUNS_WITHOUT_A_BAR = 200
 _NEARLY_DONE = 0.97
 _MAX_ROWS = 500  # more than anybody scrolls through, and rich takes its time over each
@@ -109,13 +108,18 @@ def _show_table(block: Table, console: Console) -> None:
     def fits(width_of: Callable[[list[Text]], int]) -> bool:
         return sum(width_of(texts) + _GAP for texts in columns.values()) - _GAP <= console.width
 
+    def widest_word(texts: list[Text]) -> int:
+        """One that would take over a third of the screen may be folded."""
+        widest = max((cell_len(word) for text in texts for word in text.plain.split()), default=0)
+        return min(widest, max(console.width // 3, _NARROWEST_VALUE))
+
     for name in reversed(block.optional):
         if not fits(lambda texts: max(text.cell_len for text in texts)):
             columns.pop(block.columns.index(name), None)
-    if fits(_widest_word):
+    if fits(widest_word):
         grid = table.Table(box=None, padding=(0, _GAP, 0, 0), pad_edge=False, header_style="dim")
         for texts in columns.values():
-            one_word = max(text.cell_len for text in texts) <= _widest_word(texts)
+            one_word = max(text.cell_len for text in texts) <= widest_word(texts)
             grid.add_column(texts[0], overflow="fold", no_wrap=one_word)
         for cells in zip(*(texts[1:] for texts in columns.values()), strict=True):
             grid.add_row(*cells)
@@ -124,12 +128,6 @@ def _show_table(block: Table, console: Console) -> None:
         show([Facts([(block.columns[n], row[n]) for n in columns]) for row in rows], console)
     if more := len(block.rows) - len(rows):
         console.print(Text(f"... and {more:,} more. Send the output to a pager or a file to see all.", "dim"))
-
-
-def _widest_word(texts: list[Text]) -> int:
-    return min(
-        max((cell_len(word) for text in texts for word in text.plain.split()), default=0), _WIDEST_WORD
-    )
 
 
 def _show_timeline(moments: Sequence[Moment], console: Console) -> None:
