@@ -107,6 +107,12 @@ def test_a_run_that_is_not_admitted_yet_fails(world, state):
     assert outcome_of("cannot_claim", world.step(101)) == "failed"
 
 
+def test_an_admission_that_is_slow_to_show_gets_a_second_look(world):
+    world.step().append(key=KEY, state="previewed")
+    world.timeline.start(lambda: world.step().append(key=KEY, state="admitted"), after=0.5)
+    assert world.step(101).claim(KEY).claimed
+
+
 def test_definite_failures_are_retried_under_one_dispatch_key_up_to_max_attempts(world):
     for run in (100, 101, 102):
         refusal("effect_failed", world.step(run).once, KEY, busy)

@@ -151,7 +151,14 @@ def test_attempts_that_were_not_found_do_not_count_toward_max_attempts(world):
     assert refusal("cannot_claim", world.step(105).claim, KEY, max_attempts=1).result.attempt == 5
 
 
-def test_they_end_when_the_run_is_full(world, monkeypatch):
+def test_an_attempt_that_turns_up_after_all_counts_toward_max_attempts(world, abandoned):
+    world.step(101).recover(lookup=nothing)
+    world.step(102).confirm(KEY, attempt=1, outcome="success")
+    world.step(102).append(key=KEY, state="attempt_failed", retryable=True)
+    refusal("cannot_claim", world.step(103).claim, KEY, retry=True, max_attempts=1)
+
+
+def test_attempts_that_were_not_found_end_when_the_run_is_full(world, monkeypatch):
     monkeypatch.setattr(settlement, "MAX_RUN_RECORDS", 3)
     attempted(world.step(), times_out)
     refusal("too_large", world.step(101).once, KEY, never, lookup=nothing)

@@ -86,6 +86,22 @@ def test_an_effect_that_exits_0_midway_does_not_turn_the_caller_green(world):
     refusal("submission_unknown", world.step().once, KEY, lambda dispatch: sys.exit(0))
 
 
+def test_a_cancellation_just_after_the_effect_does_not_lose_its_id(world):
+    caller = world.step()
+
+    def cancelled_once(kind, answer):
+        del caller.request
+        raise KeyboardInterrupt
+
+    def effect(dispatch):
+        caller.request = cancelled_once
+        return "job-1"
+
+    with pytest.raises(KeyboardInterrupt):
+        caller.once(KEY, effect)
+    assert world.terminal().status(key=KEY).external_run_id == "job-1"
+
+
 def test_a_cancellation_is_not_held_up_by_an_outage(world):
     def effect(dispatch):
         world.network = Network(lost=1)

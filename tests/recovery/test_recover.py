@@ -110,6 +110,19 @@ def test_an_owner_that_finishes_during_the_scan_raises_no_alarm(world):
     assert recovery.recover().count == 0
 
 
+def test_proof_about_one_owner_is_not_held_against_the_next(world):
+    world.step().claim(KEY)
+    world.end()
+    recovery = world.step(999)
+
+    def overtaken(origin):
+        world.step(attempt=2).claim(KEY, lookup=nothing)
+        return world.terminal().attempt_ended_at(origin)
+
+    recovery.attempt_ended_at = overtaken
+    assert recovery.recover(lookup=never).count == 0
+
+
 def test_trouble_with_one_run_does_not_stop_the_others(world):
     for key in ("overtaken", "silent", "found"):
         attempted(world.step(), times_out, key)
