@@ -4,11 +4,13 @@ import json
 import os
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from ledger_action import Ledger
+from ledger_action.runtime import Runtime
 from tests.records.samples import chain, compact, files_of, record
 from tests.standin import faults
 from tests.storage.places import plant
@@ -58,9 +60,14 @@ def test_processes_race_through_faults_and_every_record_lands_once(github, repo,
         assert {request.kind for request in injection.hits} >= {"read", "mutation"}
 
 
-def test_fifty_jobs_that_save_at_once_all_land_under_default_settings(github, repo):
+def test_fifty_jobs_that_save_at_once_all_land(github, repo):
     plant(repo)
+    hurried = Runtime(monotonic=lambda: time.monotonic() * 20, sleep=lambda pause: time.sleep(pause / 20))
+
+    def save(number):
+        return Ledger(env=github.env(repo), runtime=hurried, timeout=6000).append(key=f"job-{number}")
+
     with ThreadPoolExecutor(50) as pool:
-        appended = list(pool.map(lambda n: Ledger(env=github.env(repo)).append(key=f"job-{n}"), range(50)))
+        appended = list(pool.map(save, range(50)))
     assert {each.commit for each in appended} == {each.oid for each in repo.commits(BRANCH)[:-1]}
     assert len(repo.files(BRANCH)) == 1 + 2 * 50

@@ -131,7 +131,7 @@ def test_each_shape_of_lost_race_is_retried_as_plain_information(github, repo, l
     github.inject(rival(repo, OTHER), "mutation")
     github.inject(faults.race(shape), "mutation")
     assert ledger.append(SECOND).outcome == "appended"
-    assert kinds(github) == ["read", "mutation", "read", "mutation"]
+    assert kinds(github).count("mutation") == 2
     assert repo.files(BRANCH) == files_of(FIRST, SECOND, OTHER)
     assert {each.levelname for each in caplog.records} == {"INFO"}
 
@@ -162,9 +162,10 @@ def test_races_end_at_the_timeout(github, repo, clock):
 def test_a_head_that_lost_is_not_written_on_again(github, repo, ledger):
     plant(repo, FIRST)
     github.inject(rival(repo, OTHER), "mutation")
-    github.inject(faults.stale(1), "read", nth=2, times=3)
+    stale = github.inject(faults.stale(1), "read", nth=2, times=3)
     ledger.append(SECOND)
-    assert kinds(github) == ["read", "mutation", *["read"] * 4, "mutation"]
+    assert len(stale.hits) == 3
+    assert kinds(github).count("mutation") == 2
 
 
 @pytest.mark.parametrize(

@@ -46,6 +46,8 @@ class Document:
 class Unquoted(str):
     """A YAML scalar whose type is not known yet: `no`, `1.10` and `0123` are often meant as text."""
 
+    __slots__ = ()
+
 
 def build_object(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     built: dict[str, Any] = {}
