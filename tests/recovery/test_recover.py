@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from ledger_action import Refused
 from tests.dispatch.scenes import (
     HOUR,
     KEY,
@@ -173,3 +174,11 @@ def test_two_recoveries_at_once_write_one_record(github, repo, world, plant, ste
 
     assert sorted(len(result.adopted + result.closed) for result in results) == [0, 1]
     assert (len(github.requests("mutation")), step().status(key=KEY).sequence) == (2, 2)
+
+
+def test_a_key_with_no_run_is_refused_and_a_finished_one_is_not(world):
+    world.step().once("final", lambda dispatch: None, final=True)
+    assert world.step().recover(key="final").count == 0
+    with pytest.raises(Refused) as refused:
+        world.step().recover(key="fianl")
+    assert refused.value.code == "unknown_run"
