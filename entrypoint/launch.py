@@ -57,7 +57,7 @@ def launch() -> None:
 
     from ledger_action.commands.action import main
 
-    sys.exit(main())
+    main()
 
 
 if __name__ == "__main__":

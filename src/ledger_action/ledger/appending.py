@@ -176,16 +176,12 @@ def _plan(
     state.need(want_for([], [admission.run_id for admission in admissions if admission]))
 
     planner, plans = _Planner(state, stamp, taken), []
-    for item in items:
-        files, size, replays = len(state.added), state.added_bytes, len(planner.replayed)
-        try:
-            results = [planner.record(item)] if isinstance(item, CompleteItem) else planner.draft(item)
-        except Refused as refusal:
-            if not refusal.problems:  # it is about the store, not about this item
-                raise
-            raise type(refusal).because(*map(item.document.locate, refusal.problems)) from None
-        stood_for = frozenset(planner.replayed[replays:])
-        plans.append(_Planned(results, len(state.added) - files, state.added_bytes - size, stood_for))
+    with state.looking_ahead():
+        for item in items:
+            files, size, replays = len(state.added), state.added_bytes, len(planner.replayed)
+            results = planner.item(item)
+            stood_for = frozenset(planner.replayed[replays:])
+            plans.append(_Planned(results, len(state.added) - files, state.added_bytes - size, stood_for))
     return Tentative(plans) if planner.may_be_early else plans
 
 
@@ -197,6 +193,14 @@ class _Planner:
         self._stamp = stamp
         self._rivals: dict[str, str] = {}
         self._taken = set(taken)  # an earlier record stands for one draft only
+
+    def item(self, item: Item) -> list[RecordResult]:
+        try:
+            return [self.record(item)] if isinstance(item, CompleteItem) else self.draft(item)
+        except Refused as refusal:
+            if not refusal.problems:  # it is about the store, not about this item
+                raise
+            raise type(refusal).because(*map(item.document.locate, refusal.problems)) from None
 
     def record(self, item: CompleteItem) -> RecordResult:
         record, state = item.record, self._state

@@ -1,6 +1,7 @@
 """The ledger at one commit, as a decision sees it, with the files that the decision would add."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 
 from ledger_action.errors import NotYet, Problem, Refused, quoted
 from ledger_action.records.canonical import canonical, digest
@@ -39,6 +40,7 @@ class LedgerState:
         self._runs: dict[str, Run] = {}
         self._admissions: dict[str, Admission | None] = {}
         self._written: list[Record] = []
+        self._assumed_absent: list[str] | None = None
         self._refuse_a_forks_copy()
 
     @property
@@ -48,6 +50,9 @@ class LedgerState:
     def admission(self, key: str) -> Admission | None:
         if key not in self._admissions:
             paths = layout.admission_paths(key)
+            if self._assumed_absent is not None and self.snapshot.lacks(Want.of(files=paths)):
+                self._assumed_absent += paths
+                return None
             self.need(Want.of(files=paths))
             found = [(path, content) for path in paths if (content := self.snapshot.file(path)) is not None]
             self._admissions[key] = layout.read_admission(*found[0]) if found else None
@@ -83,6 +88,20 @@ class LedgerState:
         """Ask for several things at once, so that they cost one request."""
         if lacking := self.snapshot.lacks(want):
             raise Unread(lacking)
+
+    @contextmanager
+    def looking_ahead(self) -> Iterator[None]:
+        """Take unread keys to be free; then drop whatever came of that, and ask for all of them at once.
+
+        A new attempt can have a key of its own, which shows only when its record is filled in.
+        """
+        assumed: list[str] = []
+        self._assumed_absent = assumed
+        try:
+            yield
+        finally:
+            self._assumed_absent = None
+            self.need(Want.of(files=assumed))
 
     def rival(self, key: str, run_id: str, request_digest: str | None) -> str | None:
         """The other run that holds `key`, if any. The same key for another request is refused."""

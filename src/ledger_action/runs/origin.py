@@ -10,6 +10,7 @@ cut to fit. `draft` (10) is the fingerprint of what was given.
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 from ledger_action.records.schema import Record
 
@@ -62,6 +63,7 @@ class Origin:
         return self.reruns(other) or (self.is_same_job(other) and self.step != other.step)
 
 
+@lru_cache(maxsize=4096)  # a re-run searches the whole run for each of its drafts
 def parse_event_id(event_id: str) -> tuple[Origin, str] | None:
     """The origin and the draft's fingerprint, if we made this id."""
     if found := _IN_WORKFLOW.fullmatch(event_id):
