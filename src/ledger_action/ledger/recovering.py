@@ -55,7 +55,7 @@ class _Case:
 
 def recover(session: Session, settings: Settings, progress: Progress | None) -> Recovery:
     began = session.runtime.now()
-    found = open_runs(session, settings.checkpoint, progress, settings.observe)
+    found = open_runs(session, settings.checkpoint, settings.policy, progress, settings.observe)
     if (key := settings.chosen.key) and not any(run.key == key for run in found.runs):
         session.read_run(Address(key))  # refuses a mistyped key, which must not look like all is well
     return attend(session, settings, found, began)
