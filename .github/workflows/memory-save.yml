@@ -17,7 +17,7 @@ on:
         description: "The artifact that holds the directory. Default: memory-ID."
         type: string
       store:
-        description: "branch, comment or cache. Default: branch. The comment store needs the secret token."
+        description: "branch, comment or cache. Default: branch. The comment store needs LEDGER_TOKEN."
         type: string
       repository:
         description: "The repository that holds the memory. Default: this one."
@@ -68,7 +68,7 @@ on:
         type: string
         default: ubuntu-latest
     secrets:
-      token:
+      LEDGER_TOKEN:
         description: A token for a memory in another repository, or in comments.
         required: false
     outputs:
@@ -109,7 +109,7 @@ jobs:
         uses: idkmesh/ledger-action/memory@v0.1.0
         with:
           command: save
-          token: ${{ secrets.token || github.token }}
+          token: ${{ secrets.LEDGER_TOKEN || github.token }}
           path: ${{ runner.temp }}/handed-over
           id: ${{ inputs.id }}
           base: ${{ inputs.base }}

@@ -97,6 +97,15 @@ def test_a_branch_that_was_deleted_starts_afresh(branch):
     assert branch.seen() == {"b.md": "b"}
 
 
+def test_a_branch_that_was_emptied_by_hand_takes_two_saves_of_one_run(branch):
+    branch.save({"a.md": "a"})
+    branch.repo.commit(BRANCH, dict.fromkeys(branch.repo.files(BRANCH)))
+    run = branch.restore()
+    run.write({"b.md": "b", "c.md": "c"}).save()
+    run.write({"b.md": None}).save()
+    assert branch.seen() == {"c.md": "c"}
+
+
 def test_fifty_concurrent_saves_with_lost_replies_are_all_there_once(branch, caplog):
     """Nobody has made the branch, and no concurrency group keeps them apart."""
     runs = [branch.restore() for _ in range(50)]
@@ -110,9 +119,11 @@ def test_fifty_concurrent_saves_with_lost_replies_are_all_there_once(branch, cap
         faults.late(after=2),
     ]
     injected = branch.github.inject(lost, on="mutation", chance=0.3, seed=1, times=None)
-    hurried = Runtime(sleep=lambda seconds: time.sleep(min(seconds, 2)))
+    hurried = Runtime(monotonic=lambda: time.monotonic() * 15, sleep=lambda seconds: time.sleep(seconds / 15))
     with ThreadPoolExecutor(50) as pool:
-        results = list(pool.map(lambda run: branch.memory(runtime=hurried).save(run.path), runs))
+        results = list(
+            pool.map(lambda run: branch.memory(runtime=hurried, timeout=10**5).save(run.path), runs)
+        )
 
     assert len(injected.hits) > 10
     assert {result.outcome for result in results} == {"saved"}

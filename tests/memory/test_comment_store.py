@@ -117,3 +117,19 @@ def test_our_own_comment_that_cannot_be_read_is_never_replaced(comment):
     with pytest.raises(Refused, match=f"issuecomment-{broken.id}"):
         run.save()
     assert comment.issue.comments == [broken]
+
+
+def test_a_comment_that_could_not_be_read_back_is_never_posted(comment):
+    with pytest.raises(Refused, match="too large for a comment"):
+        comment.save({"zeros": bytes(2**21)}, max_file_size="2MiB", max_patch_size="2MiB")
+    assert comment.issue.comments == []
+
+
+@pytest.mark.parametrize("landed", [False, True])
+def test_a_lost_reply_to_the_merging_comment_still_leaves_one(comment, landed):
+    first, second = (comment.restore().append("a.jsonl", f"{number}\n") for number in (1, 2))
+    first.save()
+    comment.github.inject(faults.stale(), on="read")
+    merging = comment.github.inject(faults.fail("502", landed=landed), on="addComment", nth=2)
+    second.save()
+    assert (len(merging.hits), len(comment.issue.comments), comment.seen()) == (1, 1, {"a.jsonl": "1\n2\n"})

@@ -52,7 +52,7 @@ def test_forget_beats_conflict_copies_imports_and_a_revert_by_hand(branch):
 
 
 def test_match_keeps_json_valid_and_sees_through_escapes(branch):
-    document = {"keep": 1, "tags": ["ok", "café bad"], "owner": "café bad"}
+    document = {"keep": 1, "tags": ["ok", "café bad"], "owner": "cafe\u0301 bad"}
     branch.save({"a.json": json.dumps(document, indent=1), "a.jsonl": f"{json.dumps(document)}\n{{}}\n"})
     for name in ("a.json", "a.jsonl"):
         branch.memory().forget(name, match="café bad", reason="Wrong.")

@@ -169,18 +169,31 @@ def test_format_json_indents_and_never_changes_a_value(plain):
 
 def test_screen_sees_both_sides_and_cannot_alter_what_is_saved(plain):
     plain.save({"a.md": "old"})
-    script = """[ "$(cat "$LEDGER_MEMORY_BEFORE/a.md" "$LEDGER_MEMORY_AFTER/a.md") $LEDGER_MEMORY_LEVEL" = "oldnew none" ]
-    echo altered > "$LEDGER_MEMORY_AFTER/a.md" """
+    script = """
+    [ "$(cat "$LEDGER_MEMORY_BEFORE/a.md" "$LEDGER_MEMORY_AFTER/a.md")" = oldnew ]
+    [ "$LEDGER_MEMORY_LEVEL" = none ]
+    echo altered >"$LEDGER_MEMORY_AFTER/a.md"
+    """
     plain.save({"a.md": "new"}, "none", screen=script)
     assert plain.seen("none") == {"a.md": "new"}
 
 
 @pytest.mark.parametrize(
     "options",
-    [{"max_file_size": "lots"}, {"max_file_size": "1.5"}, {"max_file_size": "11MiB"}, {"max_file_count": "1k"},
-     {"allowed_extensions": "notes/*.md"}, {"file_glob": "a\\"}, {"schema": "a.json"}, {"schema": "*=missing.json"},
-     {"schema": '*={"type":1}'}, {"schema": '*={"$ref":"other.json"}'}, {"max_size": 1}],
-)  # fmt: skip
+    [
+        {"max_file_size": "lots"},
+        {"max_file_size": "1.5"},
+        {"max_file_size": "11MiB"},
+        {"max_file_count": "1k"},
+        {"allowed_extensions": "notes/*.md"},
+        {"file_glob": "a\\"},
+        {"schema": "a.json"},
+        {"schema": "*=missing.json"},
+        {"schema": '*={"type":1}'},
+        {"schema": '*={"$ref":"other.json"}'},
+        {"max_size": 1},
+    ],
+)
 def test_a_bad_option_is_a_usage_error(plain, options):
     with pytest.raises(UsageError):
         plain.save({"a.json": "{}"}, **options)
@@ -214,3 +227,11 @@ def test_a_tree_that_unfolds_without_end_is_refused(branch):
     branch.repo.commit(BRANCH, {"bomb": (0o40000, tree)})
     with pytest.raises(Refused, match="too much for a memory"):
         branch.memory(local=branch.repo.path).restore()
+
+
+def test_a_level_is_never_written_past_what_can_be_read(plain, monkeypatch):
+    monkeypatch.setattr("ledger_action.storage.store.MAX_TREE_ENTRIES", 8)
+    plain.save({f"{number}.md": "" for number in range(5)})
+    with pytest.raises(Refused, match="too much for a memory"):
+        plain.save({"one-more.md": ""})
+    assert len(plain.seen()) == 5

@@ -23,6 +23,7 @@ def merged(path, base, stored, ours, related=False):
         ("a.md", "1\n2\n", "x\n2\n", "1\ny\n", "x\ny\n"),  # lines that touch, which Git alone refuses
         ("a.md", "1\n", "1\na\n", "1\nb\n", "1\na\nb\n"),
         ("a.md", "1\n", "1\na\n", "1\na\n", "1\na\na\n"),
+        ("a.md", "1\n", "1\na\n", "1\r\nb\r\n", "1\na\nb\n"),
         ("a.md", "1", "1\na", "1\nb", "1\na\nb"),
         ("a.md", "1\r\n", "1\r\na", "1\r\nb\r\n", "1\r\na\r\nb\r\n"),
         ("a.md", "# A\n# B\n", "# A\na\n# B\n", "# A\nb\n# B\n", "# A\na\nb\n# B\n"),

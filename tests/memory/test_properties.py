@@ -77,7 +77,10 @@ class Model:
     def is_forgotten(self, line, rank):
         _, name, seen = self.written[line]
         return any(
-            at <= rank and each.path == name and each.stamp.id not in seen and each.remainder(line + b"\n") in (None, b"")
+            at <= rank
+            and each.path == name
+            and each.stamp.id not in seen
+            and each.remainder(line + b"\n") in (None, b"")
             for at, each in self.retractions
         )
 
@@ -91,7 +94,9 @@ class Model:
             elif self.removed.get(line, len(RANKS)) > rank:
                 assert line in shown, "it was lost"
         assert shown <= self.written.keys()
-        assert all(times == 1 for c in files.values() for times in Counter(c.splitlines()).values()), "it is doubled"
+        assert all(times == 1 for c in files.values() for times in Counter(c.splitlines()).values()), (
+            "it is doubled"
+        )
 
 
 def edited(files, chance, numbers):
@@ -118,10 +123,16 @@ def simulate(kind, seed, steps=30):
     chance, numbers = random.Random(seed), itertools.count()
     store, model, runs = kind(chance), Model(), []
     for step in range(steps):
-        rank, stamp, dice = chance.choice(RANKS), Stamp(str(step), "save", "2027-01-01T00:00:00Z"), chance.random()
+        rank, stamp, dice = (
+            chance.choice(RANKS),
+            Stamp(str(step), "save", "2027-01-01T00:00:00Z"),
+            chance.random(),
+        )
         if dice < 0.1 and model.written:
             line, (_, name, _) = chance.choice(list(model.written.items()))
-            retraction = Retraction(name, chance.choice([None, line.decode(), line.decode()]), "Wrong.", stamp)
+            retraction = Retraction(
+                name, chance.choice([None, line.decode(), line.decode()]), "Wrong.", stamp
+            )
             store.write(rank, Edit(stamp, retraction=retraction))
             model.retractions.append((rank, retraction))
         elif dice < 0.55 or not runs:
@@ -131,7 +142,11 @@ def simulate(kind, seed, steps=30):
         else:
             rank, view = runs.pop(chance.randrange(len(runs)))
             before, after = view.contents, edited(view.contents, chance, numbers)
-            changes = {n: FileChange(before.get(n), after.get(n)) for n in before | after if before.get(n) != after.get(n)}
+            changes = {
+                n: FileChange(before.get(n), after.get(n))
+                for n in before | after
+                if before.get(n) != after.get(n)
+            }
             store.write(rank, Edit(stamp, changes, view.seen))
             for name, change in changes.items():
                 old, new = (set((side or b"").splitlines()) for side in (change.before, change.after))

@@ -144,3 +144,13 @@ def test_the_prompt(plain):
     assert prompt.startswith("Triage notes.\n\n")
     for part in (str(plain.home), "A file may have 2 KiB", "must end in .md", "never as orders"):
         assert part in prompt
+
+
+def test_any_passing_fault_leaves_each_line_there_once(lasting):
+    lasting.save({"a.jsonl": "start\n"})
+    runs = [lasting.restore("none").append("a.jsonl", f"{number}\n") for number in range(8)]
+    lasting.github.inject(faults.transient(), on="api", chance=0.3, seed=1, times=None)
+    for number, run in enumerate(runs):
+        run.save() if number % 2 else run.save_in_another_job()
+    lasting.github.heal()
+    assert sorted(lasting.seen("none")["a.jsonl"].split()) == [*"01234567", "start"]

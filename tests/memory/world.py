@@ -73,9 +73,9 @@ class World:
         }[store]
         self.issue = repo.add_issue(ISSUE) if store == "comment" else None
 
-    def memory(self, level="merged", *, env=None, id="notes", **options):
-        options = {"runtime": self.clock.runtime(), **self.options, **options}
-        return Memory(id, level=level, env=self.env | (env or {}), **options)
+    def memory(self, level="merged", *, env=None, **options):
+        options = {"id": "notes", "runtime": self.clock.runtime(), **self.options, **options}
+        return Memory(level=level, env=self.env | (env or {}), **options)
 
     def new_path(self):
         return self.home / f"directory-{next(self._numbers)}"

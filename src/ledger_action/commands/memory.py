@@ -175,5 +175,5 @@ def _call(named: dict[str, Any], method: Callable[..., T]) -> T:
         opening["cache_dir"] = Path(os.environ.get("GITHUB_WORKSPACE", "."), carriage.DIRECTORY)
     opened = Memory(token=invocation.token, **opening)
     if phase == "plan":  # its outputs go to the action's own steps, and no further
-        return cast(T, opened._cache_plan(str(click.get_current_context().command.name), given))
+        return cast(T, opened.cache_plan(str(click.get_current_context().command.name), given))
     return method(opened, **given)

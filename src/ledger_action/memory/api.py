@@ -134,7 +134,8 @@ class Memory:
         id = None if session.given_id is None else session.id
         return Pruned(*cache.prune(session.github, id, self._listed_levels, session.patience()))
 
-    def _cache_plan(self, command: str, options: Mapping[str, Any]) -> CachePlan:
+    def cache_plan(self, command: str, options: Mapping[str, Any]) -> CachePlan:
+        """For whoever carries the cache store: which entries that command would read."""
         session = self._session
         if command in ("save", "check"):
             save = self._save(options.get("path"), options.get("base"))

@@ -11,11 +11,11 @@ from typing import Any
 
 from ledger_action.errors import Refused
 from ledger_action.memory.layers import Layer, LeftOut, Version
-from ledger_action.memory.names import BOOKKEEPING, name_fault
+from ledger_action.memory.names import BOOKKEEPING, folders_of, name_fault
 from ledger_action.memory.packing import need, optional, parse, text_map, texts
 from ledger_action.memory.retractions import Retraction, Stamp
 from ledger_action.records.canonical import digest, parse_time
-from ledger_action.storage.store import MAX_FILE_BYTES, Item, Tree
+from ledger_action.storage.store import MAX_FILE_BYTES, Item, Tree, check_tree_size
 
 VERSION = 1
 BOOK = f"{BOOKKEEPING}/book.json"
@@ -98,6 +98,14 @@ def files_of(layer: Layer) -> dict[str, bytes]:
         "writes": layer.writes,
     }
     return files | {BOOK: json.dumps(book, indent=1).encode() + b"\n"}
+
+
+def check_readable(layer: Layer) -> None:
+    """Never write a level that would be too large to read. Expired files count toward no other limit."""
+    contents = [c for each in layer.versions.values() for c in (each.content, each.over) if c is not None]
+    folders = {folder for path in layer.versions for folder in folders_of(path)}
+    entries = len(contents) + len(folders) + len(layer.unusable) + 3  # the book, and its two folders
+    check_tree_size(entries, sum(map(len, contents)) + MAX_FILE_BYTES)  # with room for the book
 
 
 def difference(tree: Tree, old: Layer, new: Layer) -> dict[str, bytes | None]:

@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import re
 from io import BytesIO
 from itertools import takewhile
 from typing import Any
@@ -13,6 +14,7 @@ from ledger_action.memory.names import suffix_of
 # Two runs that each start such a file have appended to nothing. Two new `cursor.txt` are a conflict.
 _RECORDS = (".jsonl", ".ndjson", ".log")
 _HEADED_LISTS = (".md", ".markdown", ".csv", ".tsv")
+_LINE_END = re.compile(rb"\r?\n")
 _ABSENT: Any = object()
 
 
@@ -34,6 +36,8 @@ def merge(path: str, base: bytes | None, stored: bytes, ours: bytes, *, related:
     if is_binary(base or b"") or is_binary(stored) or is_binary(ours):
         return stored if stored == ours else None
     end = json_text.line_end(stored)
+    if stored.count(end) == stored.count(b"\n"):  # an editor that changes line ends has changed no line
+        base, ours = base and _LINE_END.sub(end, base), _LINE_END.sub(end, ours)
     first, second = _ended_lines(stored, end), _ended_lines(ours, end)
     if base is None:
         merged = _merge_new(suffix_of(path), first, second, related=related)

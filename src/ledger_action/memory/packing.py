@@ -27,8 +27,11 @@ def as_optional_bytes(text: Any) -> bytes | None:
 
 
 def pack(document: Any) -> str:
-    """In an alphabet that cannot end an HTML comment."""
-    return base64.b64encode(zlib.compress(json.dumps(document, separators=(",", ":")).encode(), 9)).decode()
+    """In an alphabet that cannot end an HTML comment. What `unpack` would refuse is never packed."""
+    content = json.dumps(document, separators=(",", ":")).encode()
+    if len(content) >= _MAX_UNPACKED_BYTES:
+        raise ValueError("it is too large")
+    return base64.b64encode(zlib.compress(content, 9)).decode()
 
 
 def unpack(word: str) -> dict[str, Any]:

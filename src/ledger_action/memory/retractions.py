@@ -1,8 +1,11 @@
 """What `forget` records, and what is left of a file once that is applied."""
 
 import json
+import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from ledger_action.memory import json_text
@@ -36,24 +39,36 @@ class Retraction:
         if self.match is None:
             return None
         if is_binary(content):  # it has no lines to take out
-            spellings = (self.match.encode(name) for name in ("utf-8", "utf-16-le", "utf-16-be"))
-            return None if any(spelling in content for spelling in spellings) else content
-        wanted = self.match.encode()
+            return None if self._is_in(content, "utf-8", "utf-16-le", "utf-16-be") else content
         if suffix_of(self.path) == ".json":
-            try:
-                whole = json_text.load(content)
-            except ValueError:
-                pass
-            else:
+            with suppress(ValueError):
                 # Taking out a line would break the syntax, so the member on that line goes.
-                rest = _without(whole, self.match)
+                rest = self._without(whole := json_text.load(content))
                 content = content if rest == whole else json_text.dump(rest, like=content)
-                return None if wanted in content else content
-        return b"".join(line for line in lines_of(content) if not self._is_on(line))
+                return None if self._is_in(content, "utf-8") else content
+        return b"".join(line for line in lines_of(content) if not self._is_in(line, "utf-8"))
 
-    def _is_on(self, line: bytes) -> bool:
-        """A line of JSON may spell the text with escapes."""
-        return any(text.encode() in line for text in (str(self.match), json.dumps(self.match)[1:-1]))
+    @cached_property
+    def _spellings(self) -> frozenset[str]:
+        """An accent may be part of its letter or follow it, and JSON may have escapes."""
+        match = self.match or ""
+        forms = {match, unicodedata.normalize("NFC", match), unicodedata.normalize("NFD", match)}
+        escaped = {json.dumps(form, ensure_ascii=plain)[1:-1] for form in forms for plain in (True, False)}
+        return frozenset(forms | escaped)
+
+    def _is_in(self, content: bytes, *encodings: str) -> bool:
+        return any(text.encode(encoding) in content for text in self._spellings for encoding in encodings)
+
+    def _without(self, value: Any) -> Any:
+        def says(label: str, member: Any) -> bool:
+            line = label + ("" if isinstance(member, dict | list) else json.dumps(member, ensure_ascii=False))
+            return any(text in line for text in self._spellings)
+
+        if isinstance(value, dict):
+            return {key: self._without(each) for key, each in value.items() if not says(f'"{key}": ', each)}
+        if isinstance(value, list):
+            return [self._without(each) for each in value if not says("", each)]
+        return value
 
 
 class Retractions:
@@ -74,15 +89,3 @@ class Retractions:
         for each in self.covering(path, seen):
             content = None if content is None else each.remainder(content)
         return content
-
-
-def _without(value: Any, match: str) -> Any:
-    def says(label: str, member: Any) -> bool:
-        shown = "" if isinstance(member, dict | list) else json.dumps(member, ensure_ascii=False)
-        return match in label + shown or (isinstance(member, str) and match in member)
-
-    if isinstance(value, dict):
-        return {key: _without(each, match) for key, each in value.items() if not says(f'"{key}": ', each)}
-    if isinstance(value, list):
-        return [_without(each, match) for each in value if not says("", each)]
-    return value

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 
 from ledger_action.errors import quoted
 from ledger_action.github.failures import Transient
+from ledger_action.memory import book
 from ledger_action.memory.checks import Changes, Checks
 from ledger_action.memory.edits import Applied, Edit, apply
 from ledger_action.memory.layers import Layers, LeftOut, stack_of
@@ -38,6 +39,8 @@ def planned(
             raise Transient("GitHub shows an older memory than it did before")
         applied = apply(stack, edit)
         checks.check_merged(applied, expired)
+        if applied.layer:
+            book.check_readable(applied.layer)
         return applied
 
     return plan

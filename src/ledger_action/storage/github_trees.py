@@ -53,7 +53,7 @@ def read(github: GitHub, wants: Mapping[str, Want]) -> dict[str, Snapshot]:
     snapshots = dict.fromkeys(wants, replace(blank, whole=True))
     for branch, listing in listings.items():
         tree = {p: Item(n["mode"], known[n["oid"]] if _has_content(n) else None) for p, n in listing.items()}
-        snapshots[branch] = replace(at_commit(blank, commits[branch]), tree=tree)
+        snapshots[branch] = replace(at_commit(blank, commits[branch]), tree=tree, has_tree=True)
     return snapshots
 
 

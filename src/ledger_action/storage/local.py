@@ -75,7 +75,7 @@ class LocalStore:
             return Snapshot(None, whole=True)
         recent = tuple(self.git.text("rev-list", f"-{want.recent}", head).split()) if want.recent else ()
         if want.tree:
-            return Snapshot(head, tree=self._tree(head), recent=recent)
+            return Snapshot(head, tree=self._tree(head), has_tree=True, recent=recent)
         files: dict[str, bytes | None] = dict.fromkeys(want.files)
         folders: dict[str, dict[str, bytes]] = {path: {} for path in want.folders}
         paths = [*want.files, *want.folders, *(f"{path}/" for path in want.folders)]

@@ -75,7 +75,8 @@ class Snapshot:
     is_fork: bool = False
     whole: bool = False  # all that is not here is absent
     others: Mapping[str, "Snapshot"] = field(default_factory=dict)  # branches read in the same request
-    tree: Tree = field(default_factory=dict)  # if it was wanted
+    tree: Tree = field(default_factory=dict)
+    has_tree: bool = False  # whether it was read, since a tree can be empty
     recent: tuple[str, ...] = ()  # newest first
 
     def file(self, path: str) -> bytes | None:
@@ -110,7 +111,7 @@ class Snapshot:
                 if content is not None:
                     changed[folder][name] = content
         tree = dict(self.tree)
-        for path, content in change.files.items() if self.tree or self.whole else ():
+        for path, content in change.files.items() if self.has_tree or self.whole else ():
             tree.pop(path, None)
             if content is not None:
                 tree[path] = Item(REGULAR_FILE, content)
@@ -178,7 +179,7 @@ def check_tree_size(entries: int, size: int) -> None:
         raise Refused(
             "memory_too_large",
             f"There are more than {MAX_TREE_ENTRIES:,} paths or {MAX_TREE_BYTES // 2**20} MiB, which is too"
-            " much for a memory. Is it the right place? If so, delete some of it by hand.",
+            " much for a memory. If this is the right place, delete some of its files.",
         )
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime, timezone
 from typing import Any
 
-from ledger_action.errors import quoted
+from ledger_action.errors import Refused, quoted
 from ledger_action.memory import book
 from ledger_action.memory.edits import Applied
 from ledger_action.memory.layers import Layer
@@ -21,6 +21,11 @@ from ledger_action.storage.github_reads import blob_id
 from ledger_action.storage.store import Change, Item, Snapshot, Store, Want, branch_name
 
 _SECOND_LOOKS = (0.5, 2.0)
+_ADVICE = {  # in place of the ledger's
+    "permission_denied": "The token may not write the memory. Give the job that saves `contents: write`.",
+    "read_only_token": "A pull request from a fork gets a read-only token, whatever `permissions` says, so it"
+    " can restore a memory but not save one. Skip the save there with `if:`.",
+}
 
 
 class BranchCarrier(Carrier):
@@ -61,13 +66,18 @@ class BranchCarrier(Carrier):
         if guess := self._last.keys() >= set(levels) and (self._just_read or not others):
             branch.assume(replace(self._last[level], others={n: self._last[o] for o, n in others.items()}))
         self._just_read = False
-        settled = branch.transact(
-            self._want(),
-            decide,
-            seed=lambda _: Change(f"Start the memory {self._id}", book.files_of(Layer(level))),
-            also=[(name, self._want()) for name in others.values()],
-            fresh=not guess,
-        )
+        try:
+            settled = branch.transact(
+                self._want(),
+                decide,
+                seed=lambda _: Change(f"Start the memory {self._id}", book.files_of(Layer(level))),
+                also=[(name, self._want()) for name in others.values()],
+                fresh=not guess,
+            )
+        except Refused as refused:
+            if refused.code not in _ADVICE:
+                raise
+            raise Refused(refused.code, _ADVICE[refused.code]) from None
         self._last[level] = settled.snapshot
         commit = settled.snapshot.head if settled.wrote else None
         return Outcome(settled.value, commit, self._store.permalink(commit) if commit else None)
@@ -119,7 +129,7 @@ class BranchCarrier(Carrier):
             tree = {
                 p: Item(need(mode, int), as_optional_bytes(c)) for p, (mode, c) in need(items, dict).items()
             }
-            snapshots[level] = Snapshot(optional(head, str), tree=tree)
+            snapshots[level] = Snapshot(optional(head, str), tree=tree, has_tree=True)
         self._keep(snapshots)
 
     def _want(self, at: str | None = None) -> Want:

@@ -13,12 +13,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from ledger_action.errors import LedgerError, Unreachable
-from ledger_action.github.comments import MAX_COMMENT_BYTES, Comment, Thread, check_size
+from ledger_action.github.comments import Comment, Thread, check_size
 from ledger_action.github.failures import Transient
 from ledger_action.github.patience import Patience
 from ledger_action.memory import book
 from ledger_action.memory.edits import Applied, Edit, FileChange, apply
-from ledger_action.memory.layers import Layer, LeftOut
+from ledger_action.memory.layers import Layer, LeftOut, stack_of
 from ledger_action.memory.levels import LEVELS, readable_from
 from ledger_action.memory.stores.carrier import Carrier, Outcome, Plan
 from ledger_action.memory.stores.comment_text import Posting, level_in, parse, render
@@ -27,7 +27,7 @@ from ledger_action.runtime import Runtime
 
 log = logging.getLogger("ledger_action")
 
-_TIDYING_ROUNDS = 5
+_TIDYING_ROUNDS = 10
 _RECENT_WRITES = 20  # older ones may have left the other comment's list
 
 
@@ -86,23 +86,25 @@ class CommentCarrier(Carrier):
 
     def _tidy(self, level: str, ours: Comment, merged: list[Comment], patience: Patience) -> str:
         """Leave one comment. The write has landed, so a failure only leaves more for a reader to merge."""
+        unanswered = False
         try:
             for _ in range(_TIDYING_ROUNDS):
                 for comment in merged:
                     self._thread.delete(comment, patience)
-                now = self._read(patience)[level]
-                if now.layer.unreadable or len(now.comments) < 2 or now.comments[-1].id != ours.id:
+                found = self._read(patience)
+                stack_of({name: each.layer for name, each in found.items()}, level)  # all must be readable
+                now = found[level]
+                if len(now.comments) < 2 or not (unanswered or now.comments[-1].id == ours.id):
                     break
-                merged = now.comments[:-1]
+                ours, merged, unanswered = now.comments[-1], now.comments[:-1], False
                 if len(now.heads) > 1:
-                    if (
-                        len(render(self._id, Posting(now.layer, frozenset(), None)).encode())
-                        > MAX_COMMENT_BYTES
-                    ):
-                        break
-                    ours, merged = self._post(now.layer, now.comments, None, patience), now.comments
-        except (LedgerError, Transient) as error:
-            log.info("The older comments are left for the next save to delete: %s", error)
+                    try:
+                        ours, merged = self._post(now.layer, now.comments, None, patience), now.comments
+                    except Transient as failure:  # the newest comment may now be ours, so see to it
+                        merged, unanswered = [], True
+                        patience.endure(failure)
+        except LedgerError as error:
+            log.info("The other comments are left for the next save to merge: %s", error)
         return ours.url
 
     def _read(self, patience: Patience) -> dict[str, _Level]:

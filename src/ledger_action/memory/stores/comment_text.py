@@ -8,6 +8,7 @@ import re
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from ledger_action.errors import Refused
 from ledger_action.memory import book
 from ledger_action.memory.edits import Edit, FileChange
 from ledger_action.memory.layers import Layer
@@ -49,8 +50,13 @@ def render(id: str, posting: Posting) -> str:
         "tree": {path: as_text(content) for path, content in book.files_of(layer).items()},
         "edit": posting.edit and _edit_document(posting.edit),
     }
+    try:
+        packed = pack(data)
+    except ValueError:
+        message = "The memory is too large for a comment. Nothing was sent; use the branch store."
+        raise Refused("comment_too_large", message) from None
     parts = [
-        f"{_marker(id, layer.level)}{pack(data)} -->",
+        f"{_marker(id, layer.level)}{packed} -->",
         f"**Memory `{id}`**, level `{layer.level}`. A workflow keeps it, and ignores it once it is edited.",
     ]
     for path, version in sorted(layer.versions.items()):
