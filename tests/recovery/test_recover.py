@@ -176,9 +176,9 @@ def test_two_recoveries_at_once_write_one_record(github, repo, world, plant, ste
     assert (len(github.requests("mutation")), step().status(key=KEY).sequence) == (2, 2)
 
 
-def test_a_key_with_no_run_is_refused_and_a_finished_one_is_not(world):
-    world.step().once("final", lambda dispatch: None, final=True)
-    assert world.step().recover(key="final").count == 0
+def test_a_key_with_no_run_is_refused_and_a_finished_one_is_not(step):
+    step().once("final", lambda dispatch: None, final=True)
+    assert step().recover(key="final").count == 0
     with pytest.raises(Refused) as refused:
-        world.step().recover(key="fianl")
+        step().recover(key="fianl")
     assert refused.value.code == "unknown_run"

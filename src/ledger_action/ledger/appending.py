@@ -1,5 +1,6 @@
 """Append a batch: decide all of it on one snapshot, then write it in as few commits as GitHub takes."""
 
+import logging
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
@@ -22,12 +23,14 @@ from ledger_action.runs.status import Links
 from ledger_action.storage.branch import Tentative
 from ledger_action.storage.store import Want
 
+log = logging.getLogger("ledger_action")
+
 Outcome = Literal["appended", "replayed", "duplicate", "skipped"]
 
 FILES_PER_COMMIT = 200
 _BYTES_PER_COMMIT = 8 * 2**20
 _MIDWAY = (
-    " The batch stopped midway, after {} records. Sent again, it skips those that are complete, have an"
+    "The batch stopped midway, after {} records. Sent again, it skips those that are complete, have an"
     " event_id, or come from a re-run of this job."
 )
 
@@ -110,7 +113,9 @@ def append(
         except LedgerError as error:
             if portion is not portions[0]:
                 error.result = so_far()
-                error.message += _MIDWAY.format(len(error.result.records))
+                error.message += " " + (midway := _MIDWAY.format(len(error.result.records)))
+                if error.problems:  # people are shown those in place of the message
+                    log.warning(midway)
             raise
         taken.update(*(plan.stood_for for plan in seen.value))
         results |= {
