@@ -138,232 +138,232 @@ inputs:
 
 outputs:
   outcome:
-    description: Set by append, claim, once.
+    description: "Of append: appended, replayed, duplicate or skipped. Of claim and once: claimed, done, in_progress, unknown or failed. (append, claim, once)"
     value: ${{ steps.ledger.outputs.outcome }}
   commit:
-    description: Set by append, claim, confirm, once, status, list, recover, resolve, report, widen.
+    description: "The ledger's commit at which the answer holds. (append, claim, confirm, once, status, list, recover, resolve, report, widen)"
     value: ${{ steps.ledger.outputs.commit }}
   records:
-    description: Set by append, validate, log, verify, retention.
+    description: "A list with each record's result, verdict or content. Of an audit, their number. (append, validate, log, verify, retention)"
     value: ${{ steps.ledger.outputs.records }}
   run-id:
-    description: Set by append, claim, confirm, once, status, resolve.
+    description: "The run's id. For a duplicate, that of the run which holds the key. (append, claim, confirm, once, status, resolve)"
     value: ${{ steps.ledger.outputs.run-id }}
   sequence:
-    description: Set by append, confirm, status, resolve.
+    description: "The number of the last record. (append, confirm, status, resolve)"
     value: ${{ steps.ledger.outputs.sequence }}
   digest:
-    description: Set by append, evidence.
+    description: "The digest of the last record, or of the document. (append, evidence)"
     value: ${{ steps.ledger.outputs.digest }}
   state:
-    description: Set by append, confirm, status, resolve.
+    description: "The run's state. (append, confirm, status, resolve)"
     value: ${{ steps.ledger.outputs.state }}
   url:
-    description: Set by append, claim, confirm, once, status, evidence, resolve, verify.
+    description: "A permalink to the last record, the document or the verified commit. (append, claim, confirm, once, status, evidence, resolve, verify)"
     value: ${{ steps.ledger.outputs.url }}
   comment-url:
-    description: Set by append, claim, confirm, once, status, resolve.
+    description: "The status comment. (append, claim, confirm, once, status, resolve)"
     value: ${{ steps.ledger.outputs.comment-url }}
   comment-error:
-    description: Set by append, claim, confirm, once, status, recover, resolve.
+    description: "Why a status comment was not written. The ledger write stands. (append, claim, confirm, once, status, recover, resolve)"
     value: ${{ steps.ledger.outputs.comment-error }}
   valid:
-    description: Set by validate.
+    description: "Set if every document is a valid record. (validate)"
     value: ${{ steps.ledger.outputs.valid }}
   claimed:
-    description: Set by claim, once.
+    description: "Set if this caller, and no other, may act or has acted. (claim, once)"
     value: ${{ steps.ledger.outputs.claimed }}
   done:
-    description: Set by claim, once.
+    description: "Set if the effect has happened. (claim, once)"
     value: ${{ steps.ledger.outputs.done }}
   attempt:
-    description: Set by claim, confirm, once, status, resolve.
+    description: "The number of the last attempt. (claim, confirm, once, status, resolve)"
     value: ${{ steps.ledger.outputs.attempt }}
   dispatch-key:
-    description: Set by claim, confirm, once, status, resolve.
+    description: "The idempotency key of the last attempt, for the provider. (claim, confirm, once, status, resolve)"
     value: ${{ steps.ledger.outputs.dispatch-key }}
   external-run-id:
-    description: Set by claim, confirm, once, status, resolve.
+    description: "The provider's id for the work. (claim, confirm, once, status, resolve)"
     value: ${{ steps.ledger.outputs.external-run-id }}
   external-session-id:
-    description: Set by claim, confirm, once, status, resolve.
+    description: "The provider's id for the session. (claim, confirm, once, status, resolve)"
     value: ${{ steps.ledger.outputs.external-session-id }}
   external-job-id:
-    description: Set by claim, confirm, once, status, resolve.
+    description: "The provider's id for the job. (claim, confirm, once, status, resolve)"
     value: ${{ steps.ledger.outputs.external-job-id }}
   status:
-    description: Set by claim, once, log.
+    description: "The run's whole status, as an object. (claim, once, log)"
     value: ${{ steps.ledger.outputs.status }}
   key:
-    description: Set by confirm, status, resolve.
+    description: "The run's key. (confirm, status, resolve)"
     value: ${{ steps.ledger.outputs.key }}
   terminal:
-    description: Set by confirm, status, resolve.
+    description: "Set if the run is decided or cancelled. (confirm, status, resolve)"
     value: ${{ steps.ledger.outputs.terminal }}
   open:
-    description: Set by confirm, status, resolve.
+    description: "Set if more is expected to happen to the run. (confirm, status, resolve)"
     value: ${{ steps.ledger.outputs.open }}
   plan:
-    description: Set by confirm, status, resolve.
+    description: "An object with `action`, `blind_resubmission_forbidden` and `authority_required`. (confirm, status, resolve)"
     value: ${{ steps.ledger.outputs.plan }}
   attention:
-    description: Set by confirm, status, resolve.
+    description: "unknown, retry, failed, stalled or inconsistent, if the run needs any. (confirm, status, resolve)"
     value: ${{ steps.ledger.outputs.attention }}
   next-step:
-    description: Set by confirm, status, resolve.
+    description: "The next safe step, in words. (confirm, status, resolve)"
     value: ${{ steps.ledger.outputs.next-step }}
   remedies:
-    description: Set by confirm, status, resolve.
+    description: "A list of shell lines that settle or restart the run. (confirm, status, resolve)"
     value: ${{ steps.ledger.outputs.remedies }}
   problem:
-    description: Set by confirm, status, resolve.
+    description: "The rule that an inconsistent run breaks. (confirm, status, resolve)"
     value: ${{ steps.ledger.outputs.problem }}
   attempts:
-    description: Set by confirm, status, resolve.
+    description: "A list of every attempt. (confirm, status, resolve)"
     value: ${{ steps.ledger.outputs.attempts }}
   failures:
-    description: Set by confirm, status, resolve.
+    description: "A list of every failure. (confirm, status, resolve)"
     value: ${{ steps.ledger.outputs.failures }}
   evidence:
-    description: Set by confirm, status, resolve.
+    description: "A list of references, each with `kind`, `digest`, `url` and `stale`. (confirm, status, resolve)"
     value: ${{ steps.ledger.outputs.evidence }}
   head-digest:
-    description: Set by confirm, status, resolve.
+    description: "The digest of the run's last record. (confirm, status, resolve)"
     value: ${{ steps.ledger.outputs.head-digest }}
   created-at:
-    description: Set by confirm, status, resolve.
+    description: "The time of the first record. (confirm, status, resolve)"
     value: ${{ steps.ledger.outputs.created-at }}
   updated-at:
-    description: Set by confirm, status, resolve.
+    description: "The time of the last record. (confirm, status, resolve)"
     value: ${{ steps.ledger.outputs.updated-at }}
   repository:
-    description: Set by confirm, status, resolve.
+    description: "The repository that opened the run. (confirm, status, resolve)"
     value: ${{ steps.ledger.outputs.repository }}
   actor:
-    description: Set by confirm, status, resolve.
+    description: "The login that opened the run. (confirm, status, resolve)"
     value: ${{ steps.ledger.outputs.actor }}
   source-revision:
-    description: Set by confirm, status, resolve.
+    description: "The commit that the run is about. (confirm, status, resolve)"
     value: ${{ steps.ledger.outputs.source-revision }}
   routing:
-    description: Set by confirm, status, resolve.
+    description: "The latest routing decision, with its reasons. (confirm, status, resolve)"
     value: ${{ steps.ledger.outputs.routing }}
   connector:
-    description: Set by confirm, status, resolve.
+    description: "The connector of the last attempt, or the one that routing chose. (confirm, status, resolve)"
     value: ${{ steps.ledger.outputs.connector }}
   human-decision:
-    description: Set by confirm, status, resolve.
+    description: "not_recorded, pending or recorded. (confirm, status, resolve)"
     value: ${{ steps.ledger.outputs.human-decision }}
   submission:
-    description: Set by confirm, status, resolve.
+    description: "Of the last attempt: not_submitted, submitted, ambiguous or definite_failure. (confirm, status, resolve)"
     value: ${{ steps.ledger.outputs.submission }}
   owner-url:
-    description: Set by confirm, status, resolve.
+    description: "The workflow run that claimed the last attempt. (confirm, status, resolve)"
     value: ${{ steps.ledger.outputs.owner-url }}
   runs:
-    description: Set by list, recover, verify, retention.
+    description: "A list of statuses, newest first. Of an audit, their number. (list, recover, verify, retention)"
     value: ${{ steps.ledger.outputs.runs }}
   count:
-    description: Set by list, recover, report.
+    description: "The number of runs. (list, recover, report)"
     value: ${{ steps.ledger.outputs.count }}
   matrix:
-    description: Set by list, recover.
+    description: "The runs, for `strategy.matrix`. Empty if there are none. (list, recover)"
     value: ${{ steps.ledger.outputs.matrix }}
   matrix-cut:
-    description: Set by list, recover.
+    description: "Set if the matrix had no room for every run. (list, recover)"
     value: ${{ steps.ledger.outputs.matrix-cut }}
   kind:
-    description: Set by evidence.
+    description: "The kind of evidence. (evidence)"
     value: ${{ steps.ledger.outputs.kind }}
   document:
-    description: Set by evidence.
+    description: "The evidence itself. (evidence)"
     value: ${{ steps.ledger.outputs.document }}
   adopted:
-    description: Set by recover.
+    description: "The ids of the runs that the lookup found. (recover)"
     value: ${{ steps.ledger.outputs.adopted }}
   closed:
-    description: Set by recover.
+    description: "The ids of the runs whose attempt never reached the provider. (recover)"
     value: ${{ steps.ledger.outputs.closed }}
   needs-person:
-    description: Set by recover.
+    description: "The number of runs that need a person. (recover)"
     value: ${{ steps.ledger.outputs.needs-person }}
   advice:
-    description: Set by recover.
+    description: "Set if the ledger should be widened. (recover)"
     value: ${{ steps.ledger.outputs.advice }}
   commented:
-    description: Set by recover.
+    description: "The ids of the runs whose status comment was repaired. (recover)"
     value: ${{ steps.ledger.outputs.commented }}
   ok:
-    description: Set by verify, retention, doctor.
+    description: "Set if no problem was found in what was checked. (verify, retention, doctor)"
     value: ${{ steps.ledger.outputs.ok }}
   head:
-    description: Set by verify, retention.
+    description: "The commit that was audited. (verify, retention)"
     value: ${{ steps.ledger.outputs.head }}
   since:
-    description: Set by verify.
+    description: "The earlier head that had to be an ancestor. (verify)"
     value: ${{ steps.ledger.outputs.since }}
   commits:
-    description: Set by verify.
+    description: "The number of commits that were checked. (verify)"
     value: ${{ steps.ledger.outputs.commits }}
   checked:
-    description: Set by verify.
+    description: "A list of what was checked. (verify)"
     value: ${{ steps.ledger.outputs.checked }}
   not-checked:
-    description: Set by verify, retention.
+    description: "A list of what was not, with the reason. (verify, retention)"
     value: ${{ steps.ledger.outputs.not-checked }}
   problems:
-    description: Set by verify, retention.
+    description: "A list of failures, each with `code`, `path`, `message` and `commit`. (verify, retention)"
     value: ${{ steps.ledger.outputs.problems }}
   notes:
-    description: Set by verify, retention.
+    description: "A list of findings that are not failures. (verify, retention)"
     value: ${{ steps.ledger.outputs.notes }}
   size-bytes:
-    description: Set by retention.
+    description: "The size of the ledger's and the evidence's files. (retention)"
     value: ${{ steps.ledger.outputs.size-bytes }}
   evidence-bytes:
-    description: Set by retention.
+    description: "The evidence's share of that. (retention)"
     value: ${{ steps.ledger.outputs.evidence-bytes }}
   width:
-    description: Set by retention.
+    description: "The entries of the widest directory in IDKMesh's layout. (retention)"
     value: ${{ steps.ledger.outputs.width }}
   wide:
-    description: Set by retention.
+    description: "Set if the ledger has been widened. (retention)"
     value: ${{ steps.ledger.outputs.wide }}
   artifacts:
-    description: Set by retention.
+    description: "A list of Actions artifacts, each with whether it may expire. (retention)"
     value: ${{ steps.ledger.outputs.artifacts }}
   may-expire:
-    description: Set by retention.
+    description: "The ids of those that may. (retention)"
     value: ${{ steps.ledger.outputs.may-expire }}
   verdict:
-    description: Set by doctor.
+    description: "The worst of the checks: pass, unknown, warn or fail. (doctor)"
     value: ${{ steps.ledger.outputs.verdict }}
   checks:
-    description: Set by doctor.
+    description: "A list of every check, with its verdict. (doctor)"
     value: ${{ steps.ledger.outputs.checks }}
   ruleset:
-    description: Set by doctor.
+    description: "The ruleset to import, if one is needed. (doctor)"
     value: ${{ steps.ledger.outputs.ruleset }}
   path:
-    description: Set by report.
+    description: "The report's first page. (report)"
     value: ${{ steps.ledger.outputs.path }}
   verified:
-    description: Set by report.
+    description: "Set if the report's commit verified. (report)"
     value: ${{ steps.ledger.outputs.verified }}
   needs-attention:
-    description: Set by report.
+    description: "The number of runs that need attention. (report)"
     value: ${{ steps.ledger.outputs.needs-attention }}
   widened:
-    description: Set by widen.
+    description: "Set if this call widened the ledger. (widen)"
     value: ${{ steps.ledger.outputs.widened }}
   error:
-    description: Set by every command.
+    description: "On failure, an object with `code`, `message` and `problems`. (every command)"
     value: ${{ steps.ledger.outputs.error }}
   error-code:
-    description: Set by every command.
+    description: "On failure, its code. (every command)"
     value: ${{ steps.ledger.outputs.error-code }}
   json-file:
-    description: Set by every command.
+    description: "A file with the whole answer, as `--json` prints it. (every command)"
     value: ${{ steps.ledger.outputs.json-file }}
 
 runs:

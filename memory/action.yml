@@ -64,79 +64,79 @@ inputs:
 
 outputs:
   id:
-    description: Set by check, forget, import, log, promote, restore, save.
+    description: "The memory's id. (check, forget, import, log, promote, restore, save)"
     value: ${{ steps.memory.outputs.id }}
   outcome:
-    description: Set by check, import, promote, save.
+    description: "saved, unchanged or replayed. Of check, passed in place of saved. (check, import, promote, save)"
     value: ${{ steps.memory.outputs.outcome }}
   level:
-    description: Set by check, forget, import, promote, restore, save.
+    description: "The run's trust level. (check, forget, import, promote, restore, save)"
     value: ${{ steps.memory.outputs.level }}
   path:
-    description: Set by check, import, promote, restore, save.
+    description: "The directory of files. (check, import, promote, restore, save)"
     value: ${{ steps.memory.outputs.path }}
   base:
-    description: Set by check, import, promote, restore, save.
+    description: "What was restored. Hand it to a save in another job. (check, import, promote, restore, save)"
     value: ${{ steps.memory.outputs.base }}
   commit:
-    description: Set by check, forget, import, promote, restore, save.
+    description: "The commit of the run's own level, on the branch store. (check, forget, import, promote, restore, save)"
     value: ${{ steps.memory.outputs.commit }}
   url:
-    description: Set by check, forget, import, promote, save.
+    description: "A link to what was written. (check, forget, import, promote, save)"
     value: ${{ steps.memory.outputs.url }}
   changed:
-    description: Set by check, import, promote, save.
+    description: "A list of the files that were added or changed. (check, import, promote, save)"
     value: ${{ steps.memory.outputs.changed }}
   deleted:
-    description: Set by check, import, promote, prune, save.
+    description: "A list of the files, or for prune the cache entries, that were deleted. (check, import, promote, prune, save)"
     value: ${{ steps.memory.outputs.deleted }}
   conflicts:
-    description: Set by check, import, promote, save.
+    description: "A list of the conflict copies that were made. (check, import, promote, save)"
     value: ${{ steps.memory.outputs.conflicts }}
   left-out:
-    description: Set by check, import, log, promote, restore, save.
+    description: "A list of the files that were passed over, each with its reason. (check, import, log, promote, restore, save)"
     value: ${{ steps.memory.outputs.left-out }}
   warnings:
-    description: Set by check, import, promote, save.
+    description: "A list of warnings. (check, import, promote, save)"
     value: ${{ steps.memory.outputs.warnings }}
   cache-key:
-    description: Set by check, import, promote, save.
+    description: "The key of the new entry, on the cache store. (check, import, promote, save)"
     value: ${{ steps.memory.outputs.cache-key }}
   file:
-    description: Set by forget.
+    description: "The file that was forgotten. (forget)"
     value: ${{ steps.memory.outputs.file }}
   retracted:
-    description: Set by forget.
+    description: "A list of the copies that are retracted, at this level and below. (forget)"
     value: ${{ steps.memory.outputs.retracted }}
   higher-copies:
-    description: Set by forget.
+    description: "A list of the copies at higher levels, which stay in force there. (forget)"
     value: ${{ steps.memory.outputs.higher-copies }}
   entries:
-    description: Set by log.
+    description: "A list of who last wrote, promoted or forgot each file. (log)"
     value: ${{ steps.memory.outputs.entries }}
   kept:
-    description: Set by prune.
+    description: "The number of cache entries that were kept. (prune)"
     value: ${{ steps.memory.outputs.kept }}
   level-reason:
-    description: Set by restore.
+    description: "Why it has that level. (restore)"
     value: ${{ steps.memory.outputs.level-reason }}
   files:
-    description: Set by restore.
+    description: "A list of the restored files. (restore)"
     value: ${{ steps.memory.outputs.files }}
   sources:
-    description: Set by restore.
+    description: "A list of the levels that were read, with their commits. (restore)"
     value: ${{ steps.memory.outputs.sources }}
   prompt:
-    description: Set by restore.
+    description: "Text for the agent: where the files are, the limits, and what was retracted. (restore)"
     value: ${{ steps.memory.outputs.prompt }}
   error:
-    description: Set by every command.
+    description: "On failure, an object with `code`, `message` and `problems`. (every command)"
     value: ${{ steps.plan.outputs.error || steps.memory.outputs.error || steps.denied.outputs.error }}
   error-code:
-    description: Set by every command.
+    description: "On failure, its code. (every command)"
     value: ${{ steps.plan.outputs.error-code || steps.memory.outputs.error-code || steps.denied.outputs.error-code }}
   json-file:
-    description: Set by every command.
+    description: "A file with the whole answer, as `--json` prints it. (every command)"
     value: ${{ steps.memory.outputs.json-file }}
 
 runs:

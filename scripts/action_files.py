@@ -11,6 +11,7 @@ from ledger_action.commands.action import DEFAULT_COMMANDS
 from ledger_action.commands.catalog import commands_of
 from ledger_action.commands.inputs import VARIABLE_PREFIX, inputs_of
 from scripts import memory_steps
+from scripts.outputs import EVERY_COMMAND, MEANINGS
 
 ACTIONS = {
     "ledger": ("action.yml", "Ledger Action", "Keep a tamper-evident run ledger, and dispatch work once."),
@@ -22,7 +23,6 @@ ARGUMENTS = {
     "digest": "The digest of the document.",
     "file": "The file's path in the memory.",
 }
-ALWAYS_SET = ("error", "error-code", "json-file")
 
 
 def help_of(name, parameter):
@@ -39,7 +39,7 @@ def described_inputs(action):
     """For each input, what it means to which commands."""
     meanings = {}
     for command_name, command in commands_of(action).items():
-        for name, parameter in inputs_of(command).items() if command else ():
+        for name, parameter in inputs_of(command).items():
             meanings.setdefault(name, {}).setdefault(help_of(name, parameter), []).append(command_name)
     return meanings
 
@@ -47,14 +47,14 @@ def described_inputs(action):
 def outputs_by_name(action):
     setters = {}
     for command_name, command in commands_of(action).items():
-        for name in dict.fromkeys(outputs_of(command)) if command else ():
+        for name in dict.fromkeys(outputs_of(command)):
             setters.setdefault(name, []).append(command_name)
-    return setters | {name: ["every command"] for name in ALWAYS_SET}
+    return setters | {name: ["every command"] for name in EVERY_COMMAND}
 
 
 def action_file(action):
     _, title, description = ACTIONS[action]
-    names = [name for name, command in commands_of(action).items() if command]
+    names = list(commands_of(action))
     default = f" Default: {DEFAULT_COMMANDS[action]}." if action in DEFAULT_COMMANDS else ""
     inputs = {"command": f"One of {', '.join(names)}.{default}", "token": "The token for GitHub's API."}
     for name, meanings in described_inputs(action).items():
@@ -67,7 +67,8 @@ def action_file(action):
         lines += ["    default: ${{ github.token }}"] if name == "token" else []
     lines += ["", "outputs:"]
     for name, setters in outputs_by_name(action).items():
-        lines += [f"  {name}:", f"    description: Set by {', '.join(setters)}."]
+        text = f"{MEANINGS[action][name]} ({', '.join(setters)})"
+        lines += [f"  {name}:", f"    description: {json.dumps(text)}"]
         setting = memory_steps.OUR_STEPS if action == "memory" and name.startswith("error") else (action,)
         value = " || ".join(f"steps.{step}.outputs.{name}" for step in setting)
         lines += [f"    value: ${{{{ {value} }}}}"]

@@ -26,5 +26,5 @@ def open_store(
         return LocalStore(Path(local))
     name = context.default_repository() if repo is None else repository_name(repo)
     if name is None:
-        raise UsageError("missing_option", "Say where the ledger is: --repo OWNER/NAME, or --local PATH.")
+        raise UsageError("missing_option", "Say where the state is kept: --repo OWNER/NAME, or --local PATH.")
     return GitHubStore(GitHub(context, name, token, timeout))
