@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from os import PathLike
 from typing import Any
 
 from ledger_action.errors import NotYet, Problem, Refused, UsageError, quoted
@@ -58,8 +59,10 @@ def read_attachments(attach: Attach) -> list[Attachment]:
     else:
         for line in filter(str.strip, attach.splitlines() if isinstance(attach, str) else attach):
             kind, _, file = line.partition("=")
+            if not file.strip():
+                raise UsageError("invalid_option", f"Write attach as KIND=FILE, not {quoted(line.strip())}.")
             pairs.append((kind, file.strip()))
-    return [_attachment(kind, source) for kind, source in pairs]
+    return list(dict.fromkeys(_attachment(kind, source) for kind, source in pairs))
 
 
 def known_kind(text: str) -> str:
@@ -71,8 +74,9 @@ def known_kind(text: str) -> str:
 
 def _attachment(kind: str, source: File | Mapping[str, Any]) -> Attachment:
     kind = known_kind(kind)
-    if source == "":
-        raise UsageError("invalid_option", f"Write attach as {kind}=FILE; the file is missing.")
+    if not isinstance(source, str | PathLike | Mapping):
+        message = f"The {kind} to attach must be a file or a mapping, not {type(source).__name__}."
+        raise UsageError("invalid_option", message)
     file = None if isinstance(source, Mapping) else str(source)
     document = (
         dict(source)

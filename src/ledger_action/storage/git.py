@@ -2,9 +2,10 @@
 
 import os
 import subprocess
+import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -43,7 +44,8 @@ _SETTINGS = (
 )
 _BLOB_TYPES = (0o10, 0o12)  # a file or a symbolic link
 _PATHS_PER_CALL = 200
-_BLOBS_PER_CALL = 5000
+_BLOBS_PER_CALL = 10_000
+_PIPE_BYTES = 2**20
 
 
 class GitError(Refused):
@@ -89,6 +91,7 @@ class GitRepository:
             self._start(arguments, stdin or subprocess.DEVNULL, said, env) as git,
         ):
             assert git.stdout
+            _let_run_ahead(git.stdout)
             try:
                 yield git.stdout
             except BaseException:
@@ -157,7 +160,7 @@ class GitRepository:
         while portion := list(islice(entries, _BLOBS_PER_CALL)):
             wanted = "".join([f"{oid}\n" for _, mode, oid in portion if mode >> 12 in _BLOB_TYPES])
             with (
-                as_input(wanted.encode()) as stdin,
+                _as_input(wanted.encode()) as stdin,
                 self.stream("cat-file", "--batch=%(objectsize)", "--buffer", stdin=stdin) as blobs,
             ):
                 for entry in portion:
@@ -177,6 +180,7 @@ class GitRepository:
         try:
             return subprocess.Popen(
                 command,
+                bufsize=_PIPE_BYTES // 4,
                 stdin=stdin,
                 stdout=stdout,
                 stderr=stderr,
@@ -189,12 +193,21 @@ class GitRepository:
 
 
 @contextmanager
-def as_input(content: bytes) -> Iterator[IO[bytes]]:
+def _as_input(content: bytes) -> Iterator[IO[bytes]]:
     """In a file, a command's input can be of any size without our having to feed it."""
     with tempfile.TemporaryFile() as file:
         file.write(content)
         file.seek(0)
         yield file
+
+
+def _let_run_ahead(pipe: IO[bytes]) -> None:
+    """Through a pipe of the usual size, Git and Python mostly take turns. Only Linux can enlarge one."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
 
 def split_at_nul(stream: IO[bytes]) -> Iterator[bytes]:

@@ -1,77 +1,95 @@
 """Judge a branch's history: it is one line, and every commit only adds.
 
 A chain of digests misses an edited last record, a cut tail, and an edit that was put back. This does not.
+Every commit is compared with its parent: comparing every hundredth would be faster, and would miss a file
+that was away for a while.
 """
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+import os
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
 from typing import IO
 
 from ledger_action.ledger.audit.findings import Findings
-from ledger_action.storage.git import GitError, GitRepository, as_input, split_at_nul
+from ledger_action.storage.git import GitError, GitRepository, split_at_nul
 
-_DIFF = (
-    "diff-tree",
-    "--stdin",
-    "-r",
-    "-m",
-    "-z",
-    "--name-status",
-    "--no-renames",
-    "--ignore-submodules=none",
-)
-# Git collects a commit's whole diff first. This ends one of millions of files before memory does.
-_BOUNDED = {"GIT_ALLOC_LIMIT": "24m"}
+_DIFF = ("diff-tree", "--stdin", "-r", "-m", "-z", "--name-status", "--ignore-submodules=none")
+_DIFF_ENV = {
+    # Git collects a commit's whole diff first. This ends one of millions of files before memory does.
+    "GIT_ALLOC_LIMIT": "24m",
+    # Left alone, glibc hands the buffer of each wide tree back to the kernel, and faults it in again.
+    "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
+    "MALLOC_TRIM_THRESHOLD_": str(64 * 2**20),
+    "GIT_FLUSH": "0",
+}
+_MAX_WORKERS = 3
+_COMMITS_IN_A_ROW = 2000  # neighbours share their deltas' bases, so each worker gets long stretches
 
 
-@dataclass(frozen=True)
+@dataclass
 class Lineage:
-    commits: int
-    shallow: bool
-    after_since: int | None  # how many commits followed `since`; None if it is not an ancestor
+    commits: int = 0
+    shallow: bool = False
+    after_since: int | None = None  # how many commits followed `since`; None if it is not an ancestor
+    merges: list[str] = field(default_factory=list)
 
 
 @contextmanager
-def checking(git: GitRepository, head: str, findings: Findings) -> Iterator[Callable[[str | None], Lineage]]:
-    """Git starts on the history now, on another core. Call the result, with `since`, to collect."""
-    with (
-        as_input(listing := git.run("rev-list", "--parents", head, "--")) as commits,
-        git.meanwhile(*_DIFF, "--diff-filter=a", stdin=commits, env=_BOUNDED) as not_additions,
-    ):
+def checking(
+    git: GitRepository, head: str, since: str | None, findings: Findings
+) -> Iterator[Callable[[], Lineage]]:
+    """Git starts on the history now, on the other cores. Call the result to collect what it found."""
+    with ExitStack() as stack:
+        workers = min(os.cpu_count() or 1, _MAX_WORKERS)
+        shares = [stack.enter_context(tempfile.TemporaryFile()) for _ in range(workers)]
+        line = _walk(git, head, since, shares)
+        diffs = []
+        for share in filter(lambda share: share.tell(), shares):
+            share.seek(0)
+            not_additions = git.meanwhile(*_DIFF, "--diff-filter=a", stdin=share, env=_DIFF_ENV)
+            diffs.append(stack.enter_context(not_additions))
 
-        def collect(since: str | None) -> Lineage:
-            for commit, status, path in _changes(not_additions()):
-                if status == b"D":
-                    findings.problem("file_deleted", path, "was deleted; commits may only add", commit)
-                else:
-                    findings.problem("file_changed", path, "was changed; commits may only add", commit)
-            return _lineage(git, listing.decode().splitlines(), since, findings)
+        def collect() -> Lineage:
+            for commit in line.merges:
+                findings.problem("merge_commit", "", "The history is not one line: this is a merge.", commit)
+            for finished in diffs:
+                for commit, status, path in _changes(finished()):
+                    if status == b"D":
+                        findings.problem("file_deleted", path, "was deleted; commits may only add", commit)
+                    else:
+                        findings.problem("file_changed", path, "was changed; commits may only add", commit)
+            return line
 
         yield collect
 
 
-def _lineage(git: GitRepository, lines: Iterable[str], since: str | None, findings: Findings) -> Lineage:
-    count, shallow, after_since = 0, False, None
-    for line in lines:
-        commit, *parents = line.split()
-        if commit == since:
-            after_since = count
-        if len(parents) > 1:
-            findings.problem("merge_commit", "", "The history is not one line: this is a merge.", commit)
-        elif not parents:  # Git hides the parents of the commit at which a clone was cut
-            shallow |= b"\nparent " in git.run("cat-file", "commit", commit).partition(b"\n\n")[0]
-        count += 1
-    return Lineage(count, shallow, after_since)
+def _walk(git: GitRepository, head: str, since: str | None, shares: Sequence[IO[bytes]]) -> Lineage:
+    """Follow the commits from `head` back, and deal them out to the workers."""
+    line = Lineage()
+    with git.stream("rev-list", "--parents", head, "--") as listing:
+        for row in listing:
+            commit, *parents = row.decode().split()
+            if commit == since:
+                line.after_since = line.commits
+            if len(parents) > 1:
+                line.merges.append(commit)
+            if parents:
+                shares[line.commits // _COMMITS_IN_A_ROW % len(shares)].write(row)
+            else:  # Git hides the parents of the commit at which a clone was cut
+                line.shallow |= b"\nparent " in git.run("cat-file", "commit", commit).partition(b"\n\n")[0]
+            line.commits += 1
+    return line
 
 
 def last_writers(git: GitRepository, head: str, paths: Iterable[str]) -> dict[str, str]:
     """The newest commit to touch each path. It is asked only about paths that have a problem."""
     wanted, found = set(paths), {}
     with (
-        suppress(GitError),
-        as_input(git.run("rev-list", head, "--")) as commits,
-        git.stream(*_DIFF, "--root", stdin=commits, env=_BOUNDED) as diff,
+        suppress(GitError),  # leaving early breaks the pipes
+        git.stream("rev-list", head, "--") as commits,
+        git.stream(*_DIFF, "--root", stdin=commits, env=_DIFF_ENV) as diff,
     ):
         for commit, _, path in _changes(diff):
             if path in wanted:

@@ -18,6 +18,8 @@ from ledger_action.ledger.scanning import Progress
 from ledger_action.ledger.session import Session
 from ledger_action.storage.git import GitError
 
+_SKEW = 60  # seconds between GitHub's clock and ours
+
 
 @dataclass(frozen=True)
 class Verification:
@@ -112,14 +114,16 @@ class _Audit:
     def _existing(self, copy: Copy) -> None:
         session, findings, git, evidence = self.session, self.findings, copy.git, copy.evidence_head
         with ExitStack() as stack:
-            ledger_history = stack.enter_context(history.checking(git, copy.head, findings))
+            ledger_history = stack.enter_context(history.checking(git, copy.head, self.since, findings))
             self.contents.check(git.contents(git.tree(copy.head)), self.progress)
             self._home(copy)
-            evidence_history = evidence and stack.enter_context(history.checking(git, evidence, findings))
+            evidence_history = evidence and stack.enter_context(
+                history.checking(git, evidence, None, findings)
+            )
             documents = git.contents(git.tree(evidence)) if evidence else None
             check_evidence(documents, self.contents, session.evidence_branch.name)
-            line = ledger_history(self.since)
-            shallow = line.shallow | bool(evidence_history and evidence_history(None).shallow)
+            line = ledger_history()
+            shallow = line.shallow | bool(evidence_history and evidence_history().shallow)
 
         self.commits = line.commits
         findings.checked.append("history: that it is one line, and that every commit only adds")
@@ -154,11 +158,12 @@ class _Audit:
             findings.problem("history_rewritten", "", message, since)
 
     def _accepted_until(self, copy: Copy, line: history.Lineage) -> datetime | None:
-        """A commit can claim any date, so it counts only up to the time at which it was vouched for."""
+        """A commit can claim any date, and one that is dated ahead would excuse what came after it."""
         if self.kept is None or line.after_since is None:
             return None
         stamp = copy.git.text("rev-list", "-1", "--timestamp", self.kept.commit, "--").partition(" ")[0]
-        return datetime.fromtimestamp(min(int(stamp), self.kept.verified_at.timestamp()), timezone.utc)
+        made, vouched = int(stamp), self.kept.verified_at.timestamp()
+        return datetime.fromtimestamp(min(made, vouched), timezone.utc) if made <= vouched + _SKEW else None
 
 
 def _with_commits(problems: list[Finding], copy: Copy) -> list[Finding]:

@@ -1,0 +1,169 @@
+"""`attach`, the evidence in a status, and `evidence`."""
+
+import hashlib
+import json
+
+import pytest
+
+from ledger_action import Ledger
+from ledger_action.errors import LedgerError, Refused, Unreachable
+from ledger_action.ledger.evidence import KINDS, MAX_EVIDENCE_BYTES
+from tests.audit.arranging import DOCUMENT, EVIDENCE_BRANCH, TOKEN
+from tests.standin import faults
+from tests.support import BRANCH, action, cli
+
+STATES = {
+    "candidate_reference": "candidate_observed",
+    "result_manifest": "normalized",
+    "verification_result": "verification_requested evidence_ready",
+    "human_decision_record": "awaiting_human_decision decided",
+}
+
+
+def attach(ledger, key="a", **documents):
+    return ledger.append(key=key, state="dispatched", attach=documents)
+
+
+def test_all_four_kinds_are_kept_linked_and_fetched(repo, ledger):
+    ledger.append(key="a", state="dispatched")
+    for kind, states in STATES.items():
+        *before, state = states.split()
+        for each in before:
+            ledger.append(key="a", state=each)
+        ledger.append(key="a", state=state, attach={kind: {"kind": kind, "é": 1.0}})
+
+    listed = ledger.status(key="a").evidence
+    assert [each.kind for each in listed] == list(KINDS)
+    for each in listed:
+        hashed = f'{{"kind":"{each.kind}","é":1.0}}'.encode()
+        assert each.digest == "sha256:" + hashlib.sha256(hashed).hexdigest()
+        assert repo.read(EVIDENCE_BRANCH, each.storage_path) == hashed + b"\n"
+        assert each.url == f"{repo.url}/blob/{repo.head(EVIDENCE_BRANCH)}/{each.storage_path}"
+        assert ledger.evidence(each.digest) == ledger.evidence(key="a", kind=each.kind)
+        assert ledger.evidence(each.digest).document == json.loads(hashed)
+    assert ledger.verify().ok
+    assert ledger.retention().ok
+
+
+def test_no_record_is_written_unless_its_evidence_was(github, repo, ledger):
+    attach(ledger, candidate_reference={"n": 1})
+    head = repo.head(BRANCH)
+    github.inject(faults.fail("502"), lambda r: r.write and EVIDENCE_BRANCH in str(r.json), times=None)
+    with pytest.raises(Unreachable):
+        attach(ledger, candidate_reference={"n": 2})
+    assert repo.head(BRANCH) == head
+
+
+def test_a_refused_record_leaves_no_evidence(repo, ledger):
+    ledger.append(key="a", state="admitted")
+    with pytest.raises(Refused):
+        ledger.append(key="a", state="proposed", attach={"candidate_reference": {"n": 1}})
+    assert EVIDENCE_BRANCH not in repo.branches()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_document_is_stored_once_however_it_was_saved(repo, sound, ledger, tmp_path, encoding):
+    (file := tmp_path / "a=b c.json").write_bytes(
+        '{\r\n "score": 0.50,\r\n "pull_request": 7\r\n}'.encode(encoding)
+    )
+    ledger.append(key="a", state="dispatched", attach=f"\n candidate-reference = {file} \r\n")
+    assert ledger.status(key="a").evidence[0].digest == DOCUMENT.reference["digest"]
+    assert len(repo.commits(EVIDENCE_BRANCH)) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        (json.dumps("x" * MAX_EVIDENCE_BYTES), "too_large"),
+        ("all tests passed", "invalid_json"),
+        ("", "invalid_json"),
+        ("{} {}", "invalid_json"),
+        ('{"a": NaN}', "non_canonical_number"),
+        ('{"a": 1, "a": 2}', "duplicate_key"),
+        ("[" * 5000 + "]" * 5000, "too_deep"),
+        (json.dumps({"log": [f"using {TOKEN}"]}), "secret_detected"),
+        (json.dumps({TOKEN: 1}), "secret_detected"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_bad_attachment_is_refused_before_any_request(github, ledger, tmp_path, text, code):
+    (file := tmp_path / "proof.json").write_text(text)
+    with pytest.raises(Refused) as refusal:
+        attach(ledger, candidate_reference={"n": 1}, result_manifest=file)
+    assert refusal.value.code == code
+    assert TOKEN not in str(refusal.value)
+    assert not github.log
+
+
+@pytest.mark.parametrize(
+    ("given", "words"),
+    [
+        ("proof.json", "KIND=FILE"),
+        ("candidate_reference=", "KIND=FILE"),
+        ("candidate=proof.json", "not a kind of evidence"),
+        ("candidate_reference=no/such.json", "cannot be read"),
+        ({"candidate_reference": [{"n": 1}, {"n": 2}]}, "has one candidate_reference"),
+        ({"candidate_reference": None}, "a file or a mapping"),
+    ],
+)
+def test_a_wrong_attach_says_what_is_wrong(ledger, given, words):
+    with pytest.raises(LedgerError, match=words):
+        ledger.append(key="a", state="dispatched", attach=given)
+
+
+def test_the_same_document_twice_is_one_attachment(ledger):
+    attach(ledger, candidate_reference=[{"n": 1}, {"n": 1}])
+    assert len(ledger.status(key="a").evidence) == 1
+
+
+def test_results_for_an_earlier_candidate_are_stale(tmp_path):
+    ledger = Ledger(local=tmp_path / "ledger")
+
+    def stale():
+        listed = ledger.status(key="a").evidence
+        return {ledger.evidence(each.digest).document["id"]: each.stale for each in listed}
+
+    attach(ledger, candidate_reference={"id": "c1"}, result_manifest={"id": "m1"})
+    attach(ledger, verification_result=[{"id": "r1"}, {"id": "r2"}])
+    attach(ledger, candidate_reference={"id": "c2"})
+    assert stale() == {"c2": False, "m1": True, "r1": True, "r2": True}
+    with pytest.raises(Refused, match="no current result_manifest"):
+        ledger.evidence(key="a", kind="result_manifest")
+    attach(ledger, verification_result=[{"id": "r1"}, {"id": "r3"}])
+    assert stale() == {"c2": False, "m1": True, "r1": False, "r2": True, "r3": False}
+
+
+def test_the_latest_result_is_the_one_attached_last(tmp_path):
+    ledger = Ledger(local=tmp_path / "ledger")
+    attach(ledger, candidate_reference={"n": 1}, verification_result={"passed": False})
+    attach(ledger, candidate_reference={"n": 2}, verification_result={"passed": True})
+    attach(ledger, verification_result={"passed": False})
+    assert ledger.evidence(key="a", kind="verification_result").document == {"passed": False}
+
+
+def test_altered_evidence_is_neither_served_nor_built_on(repo, sound, ledger):
+    repo.commit(EVIDENCE_BRANCH, {DOCUMENT.path: '{"pull_request":8}\n'})
+    with pytest.raises(Refused, match="does not match its digest"):
+        ledger.evidence(DOCUMENT.reference["digest"])
+    with pytest.raises(Refused, match="does not match its digest"):
+        attach(ledger, candidate_reference=json.loads(DOCUMENT.content))
+
+
+def test_evidence_that_we_do_not_keep_has_no_link(sound, ledger):
+    elsewhere = ledger.status(key="triage/task-2").evidence
+    assert {each.url for each in elsewhere} == {None}
+    with pytest.raises(Refused, match="Somebody else may keep it"):
+        ledger.evidence(elsewhere[0].digest)
+
+
+def test_the_action_attaches_and_the_command_fetches(github, repo, tmp_path):
+    largest = ["x" * (MAX_EVIDENCE_BYTES - 4)]
+    (tmp_path / "big.json").write_text(json.dumps(largest))
+    inputs = {
+        "key": "a",
+        "state": "dispatched",
+        "attach": "candidate_reference=big.json\nresult_manifest=big.json",
+    }
+    assert action(tmp_path, inputs, github.env(repo)).status == 0
+    ran = cli("evidence", "--key", "a", "--kind", "result_manifest", "--json", env=github.env(repo))
+    assert ran.json["document"] == largest

@@ -1,0 +1,146 @@
+"""`verify` with GitHub's word, with a checkpoint, and as a command."""
+
+import json
+
+import pytest
+
+from benchmarks import ledgers
+from ledger_action import Ledger
+from ledger_action.errors import Refused, UsageError
+from ledger_action.ledger.audit import attestation
+from tests.audit.arranging import MARKER, codes, files_of, path_of, sound_ledger
+from tests.standin import faults
+from tests.support import BRANCH, Clock, action, cli, open_ledger
+
+
+def signature_queries(github):
+    return github.requests(lambda request: request.kind == "read" and "signature" in request.json["query"])
+
+
+def test_what_the_product_writes_verifies_with_a_read_only_token(github, repo, ledger):
+    ledger.append(key="a", state="dispatched", attach={"candidate_reference": {"n": 1}})
+    ledger.widen(yes=True)
+    ledger.once("b", run="true")
+    github.log.clear()
+    result = open_ledger(github.env(repo, github.token(contents="read"))).verify()
+    assert (result.ok, result.runs, result.notes, result.head) == (True, 2, [], repo.head(BRANCH))
+    assert len(github.requests("api")) == 4  # the head, two kinds of activity, and a page of signatures
+
+
+def test_a_ledger_that_never_existed_is_said_to_be_missing(repo, ledger, tmp_path):
+    for result in (ledger.verify(), Ledger(local=tmp_path / "none").verify()):
+        assert (result.ok, result.head, codes(result.notes)) == (True, None, {"no_ledger"})
+    assert repo.branches() == ["main"]
+    assert not (tmp_path / "none").exists()
+
+
+def test_a_deleted_ledger_fails_and_names_its_last_head(repo, sound, ledger):
+    repo.delete_branch(BRANCH)
+    assert [(each.code, each.commit) for each in ledger.verify().problems] == [("branch_deleted", sound.head)]
+    assert "history_rewritten" in codes(ledger.verify(sound.head).problems)
+    repo.commit(BRANCH, MARKER)
+    assert codes(ledger.verify().problems) == {"branch_deleted"}
+
+
+def test_a_stale_read_is_not_taken_for_a_missing_branch(github, repo, ledger):
+    head = repo.commit(BRANCH, MARKER)
+    github.inject(faults.stale(), on="read")
+    assert ledger.verify(head).ok
+
+
+@pytest.mark.parametrize("signed", [False, "UNKNOWN_KEY"])
+def test_an_unsigned_commit_fails_only_where_signatures_are_demanded(repo, sound, ledger, signed):
+    commit = repo.commit(BRANCH, files_of(3), signed=signed)
+    result = ledger.verify()
+    assert result.ok
+    assert [note.commit for note in result.notes if note.code == "unsigned_commit"] == [commit]
+    repo.add_ruleset(BRANCH, "required_signatures")
+    assert [(each.code, each.commit) for each in ledger.verify().problems] == [("bad_signature", commit)]
+    assert ledger.verify(since=commit).ok
+
+
+def test_what_github_will_not_tell_is_not_checked(github, repo, sound, ledger):
+    repo.commit(BRANCH, files_of(3), signed="GPGVERIFY_UNAVAILABLE")
+    repo.add_ruleset(BRANCH, "required_signatures")
+    github.inject(faults.refuse("Not Found", status=404), on="/activity")
+    result = ledger.verify()
+    assert result.ok
+    assert not any(text.startswith("activity") for text in result.checked)
+    assert all(any(word in text for text in result.not_checked) for word in ("force pushes", "GPGVERIFY"))
+
+
+def test_signatures_cost_requests_only_for_new_commits(github, repo, ledger, tmp_path, monkeypatch):
+    monkeypatch.setattr(attestation, "SIGNATURES_WITHOUT_SINCE", 150)
+    ledgers.install(repo, 30, commit_each=True, cache=tmp_path)
+    first = ledger.verify(checkpoint=tmp_path / "kept")
+    assert len(signature_queries(github)) == 2
+    assert any("oldest 151 commits" in text for text in first.not_checked)
+
+    repo.commit(BRANCH, files_of(77))
+    for expected in (1, 0):
+        github.log.clear()
+        assert ledger.verify(checkpoint=tmp_path / "kept").ok
+        assert len(signature_queries(github)) == expected
+
+
+def test_a_checkpoint_moves_only_when_all_is_well(repo, sound, ledger, tmp_path):
+    file = tmp_path / "new" / "checkpoint.json"
+    assert ledger.verify(checkpoint=file).since is None
+    head = repo.commit(BRANCH, files_of(3))
+    assert ledger.verify(checkpoint=file).since == sound.head
+    repo.force_push(BRANCH, sound.head)
+    assert "history_rewritten" in codes(ledger.verify(checkpoint=file).problems)
+    assert json.loads(file.read_text())["commit"] == head
+
+
+@pytest.mark.parametrize("text", ["", "notes", "[]", '{"kind": "ledger-action-audit-checkpoint/1"}'])
+def test_a_damaged_checkpoint_is_refused_and_kept(ledger, tmp_path, text):
+    (file := tmp_path / "checkpoint").write_text(text)
+    with pytest.raises(Refused, match="not a checkpoint"):
+        ledger.verify(checkpoint=file)
+    assert file.read_text() == text
+
+
+@pytest.mark.parametrize("since", ["", BRANCH, "abc1234", "--all"])
+def test_since_must_be_a_full_commit_id(ledger, since):
+    with pytest.raises(UsageError, match="full commit id"):
+        ledger.verify(since)
+
+
+def test_a_force_push_is_accepted_only_by_a_later_commit(github, repo):
+    clock = Clock()
+    github.now, ledger = lambda: clock.now, open_ledger(github.env(repo), clock)
+    sound = sound_ledger(repo)
+    clock.sleep(60)
+    repo.force_push(BRANCH, sound.first)
+    repo.force_push(BRANCH, sound.head)
+    clock.sleep(60)
+    assert codes(ledger.verify(sound.head).problems) == {"force_push"}
+    result = ledger.verify(repo.commit(BRANCH, files_of(3)))
+    assert result.ok
+    assert "earlier_rewrite" in codes(result.notes)
+
+
+def test_a_commit_dated_ahead_does_not_excuse_a_later_force_push(github, repo, tmp_path):
+    clock = Clock()
+    github.now, ledger = lambda: clock.now, open_ledger(github.env(repo), clock)
+    planted = repo.commit(BRANCH, MARKER, at=clock.now + 10**6)
+    assert ledger.verify(checkpoint=tmp_path / "kept").ok
+    clock.sleep(60)
+    repo.commit(BRANCH, files_of(1))
+    repo.force_push(BRANCH, planted)
+    clock.sleep(60)
+    assert codes(ledger.verify(checkpoint=tmp_path / "kept").problems) == {"force_push"}
+    assert codes(ledger.verify(since=planted).problems) == {"force_push"}
+
+
+def test_the_command_and_the_action_fail_with_the_same_result(github, repo, sound, tmp_path):
+    commit = repo.commit(BRANCH, {path_of(2, 10): None})
+    ran = cli("verify", "--since", sound.head, "--json", env=github.env(repo))
+    assert (ran.status, ran.json["ok"], ran.json["error"]["code"]) == (1, False, "verify_failed")
+    assert [(each["path"], each["commit"]) for each in ran.json["problems"]] == [(path_of(2, 10), commit)]
+
+    step = action(tmp_path, {"command": "verify"}, github.env(repo))
+    assert (step.status, step.outputs.get("ok", "")) == (1, "")
+    assert json.loads(step.outputs["problems"]) == ran.json["problems"]
+    assert "::error" in step.stdout
