@@ -59,3 +59,19 @@ def test_a_writer_that_never_lost_asks_for_no_history_and_never_passes():
 
 def test_quick_refusals_cost_writes_but_everybody_lands():
     assert crowd(64, seed=1, refusal_share=0.4)[2] < 15
+
+
+def test_after_a_rate_limit_a_crowd_spreads_out_and_newcomers_most():
+    def pauses(losses):
+        for seed in range(200):
+            backoff = Backoff(random.Random(seed), 0)
+            for _ in range(losses):
+                backoff.lost(0.4)
+            backoff.throttled(60, time_left=540)
+            backoff.saw("a", (), 60)  # nothing landed meanwhile, which must not pass for a small crowd
+            assert backoff.should_pass()
+            yield backoff.pause(60)
+            assert not backoff.should_pass()
+
+    assert mean(pauses(losses=1)) == pytest.approx(30, rel=0.15)
+    assert mean(pauses(losses=0)) == pytest.approx(120, rel=0.15)

@@ -202,16 +202,17 @@ def test_each_shape_of_rate_limit_is_waited_out(github, clock, on):
         _, _, says_when_it_resets, says_how_long = RATE_LIMITS[shape]
         asked = 90 if says_when_it_resets or says_how_long else 60
         assert injection.hits
-        assert asked <= clock.now - began < asked * 1.2, shape
+        assert asked <= clock.now - began < asked * 5.5, shape  # a crowd must not come back together
         assert records_in(repo) == 1
 
 
-def test_a_limit_that_names_no_time_is_met_with_doubling_waits(github, repo, ledger, clock):
+def test_a_limit_that_names_no_time_is_met_with_doubling_waits(github, repo, clock):
     plant(repo, FIRST)
     github.inject(faults.rate_limit("secondary_403", seconds=1), "read", times=4)
     github.inject(faults.rate_limit("secondary_no_header"), "mutation", times=3)
-    ledger.append(SECOND)
-    assert clock.sleeps[4:] == [pytest.approx(seconds * 1.05, rel=0.06) for seconds in (60, 120, 240)]
+    open_ledger(github.env(repo), clock, timeout=3600).append(SECOND)
+    waits = clock.sleeps[5::2]  # the others spread a crowd's return
+    assert waits == [pytest.approx(seconds * 1.05, rel=0.06) for seconds in (60, 120, 240)]
 
 
 def test_a_limit_that_is_always_just_over_is_not_hammered(github, ledger):

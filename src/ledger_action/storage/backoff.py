@@ -9,14 +9,22 @@ and so how long the branch stood idle between them. It scales its *window*, the 
 which it spreads one try, to keep that near half a turn. When the window is longer than it slept, it
 may pass its try, which costs a read in place of a write.
 
+A rate limit changes the price: from then on writes are scarce and time is not. Everybody was told to
+come back at the same moment, so each spreads its next try over a multiple of the wait, and aims at a
+branch that is idle most of the time.
+
 The constants were fitted on a simulation of 2 to 256 writers; `tests/storage/test_backoff.py` has one.
 """
 
 import random
 from collections.abc import Sequence
 
+_USUAL_TURN = 0.4  # seconds, until a lost write has measured it
 _FIRST_WINDOW = 8.0
 _IDLE_TARGET = 0.52
+_RATIONED_IDLE_TARGET = 2.0
+_SPREAD = 1.0  # times the wait for a rate limit
+_NEWCOMERS_SPREAD = 4.0  # to be refused on the first try is the sign of a far larger crowd
 _TRUST = 2.5  # a measurement counts fully only when it spans many more commits than this
 _GAIN = 1.3
 _MAX_STEP = 4.0
@@ -33,9 +41,10 @@ class Backoff:
         self._began = now
         self._last_read: tuple[str | None, float] = None, now
         self._losses = 0
-        self._turn = 0.0
+        self._turn = _USUAL_TURN
         self._window = self._sleep = _FIRST_WINDOW
         self._busy = False
+        self._rationed = self._just_throttled = self._owes_a_pause = False
 
     def recent_wanted(self, now: float) -> int:
         """How many of the latest commits the next read should list."""
@@ -43,23 +52,34 @@ class Backoff:
 
     def saw(self, head: str | None, recent: Sequence[str], now: float) -> None:
         (earlier, then), self._last_read = self._last_read, (head, now)
-        if not self._losses:
+        throttled, self._just_throttled = self._just_throttled, False
+        if not self._losses or throttled:  # under a rate limit, an idle branch says nothing of the crowd
             return
+        target = _RATIONED_IDLE_TARGET if self._rationed else _IDLE_TARGET
         commits = recent.index(earlier) if earlier in recent else len(recent)
         idle_turns = max((now - then) / self._turn - commits, 0)
-        idle = (idle_turns + _TRUST * _IDLE_TARGET) / (commits + _TRUST)
-        step = min(max((_IDLE_TARGET / idle) ** _GAIN, 1 / _MAX_STEP), _MAX_STEP)
+        idle = (idle_turns + _TRUST * target) / (commits + _TRUST)
+        step = min(max((target / idle) ** _GAIN, 1 / _MAX_STEP), _MAX_STEP)
         # The floor grows with every loss, in case refusals are so quick that we misjudge the turn.
         self._window = min(max(self._window * step, 2 + 0.75 * self._losses), _MAX_WINDOW)
         self._busy = commits > 0
 
     def should_pass(self) -> bool:
-        return self._busy and self._chance.random() > self._sleep / self._window
+        return self._owes_a_pause or (self._busy and self._chance.random() > self._sleep / self._window)
 
     def lost(self, write_seconds: float) -> None:
         self._losses += 1
         self._turn = min(max(write_seconds, 0.01), 2.0)
 
+    def throttled(self, waited: float, time_left: float) -> None:
+        spread = _SPREAD if self._losses else _NEWCOMERS_SPREAD
+        seconds = min(max(self._window * self._turn, spread * waited), time_left / 2)
+        self._window = max(seconds / self._turn, 1)
+        self._rationed = self._just_throttled = self._owes_a_pause = True
+
     def pause(self, now: float) -> float:
-        self._sleep = min(self._window, max(_LONGEST_SLEEP, (now - self._began) / self._turn / 4))
+        longest = max(_LONGEST_SLEEP, (now - self._began) / self._turn / 4)
+        # The read that ends a short sleep counts against the rate limit too.
+        self._sleep = self._window if self._rationed else min(self._window, longest)
+        self._owes_a_pause = False
         return self._chance.uniform(0, self._sleep * self._turn)

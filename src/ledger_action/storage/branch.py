@@ -150,8 +150,10 @@ class _Transaction(Generic[T]):
                         log.info("Another writer came first; trying again.")
                         self.backoff.lost(self.branch.runtime.monotonic() - self.sent_at)
                         self._stand_back()
-                except (Transient, Throttled) as failure:
+                except Transient as failure:
                     self.patience.endure(failure)
+                except Throttled as limit:
+                    self._wait_out(limit)
         except LedgerError as error:
             if self.unanswered is None:
                 raise
@@ -188,6 +190,14 @@ class _Transaction(Generic[T]):
         self.patience.pause(
             self.backoff.pause(self.branch.runtime.monotonic()), "other writers kept coming first"
         )
+
+    def _wait_out(self, limit: Throttled) -> None:
+        before = self.patience.remaining
+        self.patience.endure(limit)
+        left = self.patience.remaining
+        self.backoff.throttled(before - left, left)
+        if self.sent_at and left > 0:  # otherwise the pause comes before the first write, if there is one
+            self._stand_back()
 
     def _read(self) -> Snapshot:
         branch, clock, pause = self.branch, self.branch.runtime.monotonic, 0.1
