@@ -9,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks import commands, crowds, hosting, scale, starting, writing
+from benchmarks import commands, crowds, hosting, remembering, report, scale, starting, writing
 from benchmarks.bench import Bench
 from benchmarks.tables import Table, placed
 
@@ -26,6 +26,8 @@ BENCHMARKS = {
     "widened": scale.widened,
     "recover": scale.recovery,
     "scans": scale.scans,
+    "memory": remembering.memory,
+    "report": report.report,  # it alone needs Chromium
 }
 
 
@@ -54,7 +56,10 @@ def main():
         missed += [f"{table.name}: {row}" for row in table.misses]
         if given.write:
             PAGE.write_text(placed(table, PAGE.read_text("utf-8")), "utf-8")
-    print("\n- ".join(["Missed targets:", *missed]) if missed else "Every target was met.")
+    if given.quick:
+        print("A quick run measures nothing, so no target was really met or missed.")
+    else:
+        print("\n- ".join(["Missed targets:", *missed]) if missed else "Every target was met.")
 
 
 def measure(names, quick, registry_env):

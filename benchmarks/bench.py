@@ -40,6 +40,11 @@ class Bench:
     def cost(self, call, *, waiting=True):
         return hosting.cost_of(call, self.host, MODEL_LATENCY if waiting and not self.quick else Latency())
 
+    def warm_up(self, call, *arguments, **options):
+        """The first call compiles what it imports, and may have a branch to make."""
+        if not self.quick:
+            call(*arguments, **options)
+
     def typical(self, measure, times=5):
         """Of several results that each start with their seconds, the median one."""
         results = sorted(measure(number) for number in range(self.pick(times, 1)))

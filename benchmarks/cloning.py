@@ -10,17 +10,20 @@ TRIES = 5
 
 
 class Clone:
-    """Shallow, and with the token in a header as actions/checkout has it, which spares Git two refusals."""
+    """A shallow one. Git offers a token in the URL only once refused, so a header saves two requests."""
 
-    def __init__(self, env, directory, branch=BRANCH):
+    def __init__(self, env, directory, branch=BRANCH, *, token_in_url=False):
         self._directory = directory
         self._settings = {
-            "http.extraHeader": f"AUTHORIZATION: basic {basic_auth(env['GITHUB_TOKEN'])}",
             "user.name": "github-actions",
             "user.email": "github-actions@localhost",
             "gc.auto": 0,
         }
         url = f"{env['GITHUB_SERVER_URL']}/{env['GITHUB_REPOSITORY']}.git"
+        if token_in_url:
+            url = url.replace("://", f"://x-access-token:{env['GITHUB_TOKEN']}@")
+        else:
+            self._settings["http.extraHeader"] = f"AUTHORIZATION: basic {basic_auth(env['GITHUB_TOKEN'])}"
         self._git("clone", "--depth=1", f"--branch={branch}", url, ".")
 
     def push(self, files):

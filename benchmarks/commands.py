@@ -77,7 +77,8 @@ def _memory_steps(bench, env, items):
         for number in range(items)
     }
     bench.host.arrange("commit", "memory/other", notes)
-    bench.library(env, "memory import", id="triage", from_="memory/other", level="merged")
+    for level in ("none", "merged"):
+        bench.library(env, "memory import", id="triage", from_="memory/other", level=level)
     bench.host.arrange("commit", "memory/theirs", {f"theirs/{path}": text for path, text in notes.items()})
     place = {"id": "triage", "path": bench.directory()}
     yield "memory restore", place
@@ -87,7 +88,6 @@ def _memory_steps(bench, env, items):
     yield "memory save", place
     yield "memory log", {"id": "triage"}
     yield "memory forget", {"id": "triage", "file": "notes/0.md", "reason": "It was fixed."}
-    bench.library(env, "memory import", id="triage", from_="memory/other", level="none")
     yield "memory import", {"id": "triage", "from_": "memory/theirs"}
     theirs = bench.library(env, "memory log", id="triage", file="theirs/notes/0.md").entries[0]
     yield "memory promote", {"id": "triage", "file": theirs.path, "from_": "none", "digest": theirs.digest}

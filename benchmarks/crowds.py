@@ -90,19 +90,19 @@ def crowds(bench):
         table.add(label, *_cells(writers, outcome), "; ".join(targets))
 
     for writers, seeds in ((usual, bench.pick(5, 1)), (large, 1)):
-        add("ledger-action", writers, _average(bench, writers, _ours, seeds), judged=True)
+        add("ledger-action", writers, _average(bench, writers, by_us, seeds), judged=True)
         with mock.patch.object(branch, "Backoff", FullJitter):
-            add("The same, with full jitter", writers, _average(bench, writers, _ours, min(seeds, 3)))
+            add("The same, with full jitter", writers, _average(bench, writers, by_us, min(seeds, 3)))
     add("ledger-action, on a real clock", usual, *_in_real_time(bench, usual), judged=True)
-    add("IDKMesh's protocol", usual, simulate(bench.directory(), usual, _by_idkmesh))
-    add("Clone, commit and push", usual, simulate(bench.directory(), usual, _by_clone))
+    add("IDKMesh's protocol", usual, simulate(bench.directory(), usual, by_idkmesh))
+    add("Clone, commit and push", usual, simulate(bench.directory(), usual, by_clone))
     return [table]
 
 
 def quotas(bench):
     table = Table("quotas", (*_COLUMNS, "Through `append.yml`"))
-    for writers in bench.pick((16, 32, 64, 96, 128, 256), (2,)):
-        crowd = simulate(bench.directory(), writers, _ours, quota=Quota())
+    for writers in bench.pick((16, 24, 32, 64, 128, 256), (2,)):
+        crowd = simulate(bench.directory(), writers, by_us, quota=Quota())
         env, drafts = bench.fresh(0), workloads.drafts(writers)
         limits = {"key_prefix": "matrix/", "allowed_states": "proposed"}
         one = bench.cost(lambda: bench.library(env, "append", files=drafts, **limits))  # noqa: B023 - called at once
@@ -130,7 +130,8 @@ def simulate(directory, writers, write, *, seed=0, quota=None):
 
         landed = _together(writers, writer)
         assert landed == sum(path.startswith("runs/") for path in repo.files(ledgers.BRANCH))
-        return Outcome(landed, clock.now - began, len(github.requests("write")), len(github.log))
+        charged = [each for each in github.log if each.status != 403 and "RATE_LIMITED" not in each.errors]
+        return Outcome(landed, clock.now - began, sum(each.write for each in charged), len(charged))
 
 
 def _in_real_time(bench, writers):
@@ -138,7 +139,7 @@ def _in_real_time(bench, writers):
     env, landed = bench.fresh(0), []
 
     def writer(number):
-        return _ours(
+        return by_us(
             env, workloads.records(1, number)[0], Runtime(sleep=bench.pick(time.sleep, lambda _: None))
         )
 
@@ -157,20 +158,20 @@ def _average(bench, writers, write, seeds):
     return Outcome(*map(mean, zip(*outcomes, strict=True)))
 
 
-def _ours(env, record, runtime, directory=None):
+def by_us(env, record, runtime, directory=None):
     with suppress(Unreachable):
         return Ledger(env=os.environ | env, runtime=runtime).append(record).outcome == "appended"
     return False
 
 
-def _by_idkmesh(env, record, runtime, directory):
+def by_idkmesh(env, record, runtime, directory):
     with suppress(idkmesh.GaveUp), closing(idkmesh.Store(env)) as store:
         store.admit(record)
         return True
     return False
 
 
-def _by_clone(env, record, runtime, directory):
+def by_clone(env, record, runtime, directory):
     return Clone(env, directory).push(workloads.files_of(record))
 
 

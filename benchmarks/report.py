@@ -1,13 +1,13 @@
-"""How long the report takes to build and to open: `./run python -m benchmarks.report [RUNS]`."""
+"""How long the report takes to build and to open."""
 
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks import ledgers
+from benchmarks.tables import Table, duration, verdict
 from tests.report.chromium import chromium
 from tests.support import CLI
 
@@ -21,7 +21,18 @@ class Timings(NamedTuple):
     load_seconds: float  # from disk, until the first page is drawn with its table
 
 
-def measure(runs=10_000):
+def report(bench):
+    runs = bench.pick(10_000, 2)
+    table, (built, loaded) = (
+        Table("report", (f"The report of {runs:,} runs", "Time", "Target")),
+        measure(runs),
+    )
+    table.add("Build it, with its audit", duration(built), verdict("under 20 s", built < 20))
+    table.add("Draw its first page in Chromium", duration(loaded), verdict("under 1 s", loaded < 1))
+    return [table]
+
+
+def measure(runs):
     ledger = ledgers.build(runs)
     with tempfile.TemporaryDirectory() as out:
         began = time.perf_counter()
@@ -36,8 +47,3 @@ def measure(runs=10_000):
             assert page.locator("#shown").inner_text().endswith(f"of {runs:,}")
             assert page.locator("#verdict").inner_text() == "✓ Verified"
     return Timings(built, loaded)
-
-
-if __name__ == "__main__":
-    timings = measure(*map(int, sys.argv[1:]))
-    print(f"built in {timings.build_seconds:.1f} s, first page in {timings.load_seconds:.2f} s")

@@ -29,7 +29,7 @@ def widened(bench):
         if (runs, wide) == (many, True):
             *traffic, objects = (a / b for a, b in zip(figures[many, True], figures[few, True], strict=True))
             targets.append(verdict("the same requests and bytes", max(traffic) <= 1.01))
-            targets.append(verdict(f"the same objects, and they are {objects:.2f} times", objects <= 1.01))
+            targets.append(verdict(f"{objects:.2f} times the objects, the same wanted", objects <= 1.01))
         label = f"{runs:,} runs, {'widened' if wide else 'not widened'}"
         table.add(label, f"{requests:g}", *map(size, sizes), "; ".join(targets))
     return [table]
@@ -57,34 +57,36 @@ def recovery(bench):
 
 def scans(bench):
     runs = bench.pick(10_000, 2)
-    table = Table("scans", (f"{runs:,} runs", "Records", "Time", "Records a second", "Peak memory", "Target"))
-    for operation in bench.pick(("verify", "list"), ("verify",)):
-        for label, wanted, shape in bench.pick(_SHAPES, _SHAPES[:1]):
-            timing = scanning.measure(operation, runs, **shape)
-            megabytes = max(timing.python_mb, timing.git_mb)
-            speed = f"{timing.speedup:.1f} times IDKMesh's rate, {wanted} wanted"
-            most = {"verify": 500, "list": 300}[operation]
-            targets = [
-                verdict(speed, timing.speedup >= wanted),
-                verdict(f"under {most} MB", megabytes < most),
-            ]
-            if operation == "list":
-                targets.append(verdict("under 10 s", timing.seconds < 10))
-            figures = (
-                duration(timing.seconds),
-                f"{timing.records / timing.seconds:,.0f}",
-                f"{megabytes:.0f} MB",
-            )
-            table.add(
-                f"`{operation}`, {label}",
-                f"{timing.records:,}",
-                *figures,
-                "; ".join(targets) if wanted else "",
-            )
+    table = Table("scans", (f"{runs:,} runs", "Records", "Time", "Peak memory", "Target"))
+
+    def add(label, timing, *targets):
+        figures = f"{timing.records:,}", duration(timing.seconds), f"{_megabytes(timing):.0f} MB"
+        table.add(f"`{timing.operation}`, {label}", *figures, "; ".join(targets))
+
+    def speed(timing, wanted):
+        return verdict(
+            f"{timing.speedup:.1f} times IDKMesh's rate, {wanted} wanted", timing.speedup >= wanted
+        )
+
+    for operation, most in bench.pick((("verify", 500), ("list", 300)), (("list", 300),)):
+
+        def measure(operation=operation, **shape):
+            timings = [scanning.measure(operation, runs, **shape) for _ in range(bench.pick(3, 1))]
+            return sorted(timings, key=lambda timing: timing.speedup)[len(timings) // 2]
+
+        whole, each, short = measure(), measure(commit_each=True), measure(records=1)
+        limits = [verdict(f"under {most} MB", _megabytes(whole) < most)]
+        limits += [verdict("under 10 s", whole.seconds < 10)] if operation == "list" else []
+        add("all in one commit", whole, speed(whole, 3), *limits)
+        add("one commit a record", each, speed(each, 2))
+        growth = _megabytes(whole) / _megabytes(short)
+        add(
+            "one record a run",
+            short,
+            verdict(f"ten times the records take {growth:.1f} times the memory, 2 allowed", growth <= 2),
+        )
     return [table]
 
 
-_SHAPES = (
-    ("in one commit", 3, {}),
-    ("one commit a record", 2, {"commit_each": True}),
-)
+def _megabytes(timing):
+    return max(timing.python_mb, timing.git_mb)

@@ -53,7 +53,7 @@ class Timing:
 
 def reference_seconds(records):
     """The CPU time of the loop for this many records, from the best of three passes over a sample."""
-    runs = (files for number in range(_SAMPLE_RUNS) for files in samples.run_files(number))
+    runs = (files for number in range(min(records, _SAMPLE_RUNS)) for files in samples.run_files(number))
     sample = [content for files in runs for path, content in files.items() if path.startswith("runs/")]
 
     def one_pass():
@@ -69,11 +69,12 @@ def reference_seconds(records):
 def measure(operation, runs, **shape):
     """One of `OPERATIONS`, in a new process so that the peak of memory is its own."""
     path = _apart(_build, runs, shape)
-    return _apart(_run, operation, path, runs)
+    return _apart(_run, operation, path, runs * shape.get("records", samples.RECORDS_PER_RUN))
 
 
 def _apart(function, *arguments):
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+    """Through a fork server, since a process inherits the peak of memory of the one that forked it."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
         return pool.submit(function, *arguments).result()
 
 
@@ -81,8 +82,8 @@ def _build(runs, shape):
     return ledgers.build(runs, **shape)
 
 
-def _run(operation, path, runs):
-    ledger, records = Ledger(local=path), runs * samples.RECORDS_PER_RUN
+def _run(operation, path, records):
+    ledger = Ledger(local=path)
     began, cpu = time.perf_counter(), time.process_time()
     if operation == "list":
         seen = sum(status.sequence for status in ledger.list().runs)

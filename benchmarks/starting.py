@@ -5,24 +5,25 @@ import statistics
 import time
 from functools import partial
 
+from benchmarks import samples
 from benchmarks.bench import run
 from benchmarks.tables import Table, duration, verdict
 from tests.act import export
 
-_BARE_IMPORT = "import sys; sys.path += sys.argv[1:]; import gql, gql.transport.requests, jsonschema"
+_BARE_IMPORT = "import sys; sys.path += sys.argv[1:]; import gql, jsonschema"
 
 
 def later_step(bench):
     """Whole steps against a stand-in that answers at once, so a little more than start-up is counted."""
     env = bench.fresh(1)
-    bench.action(env, "once", key="known", run="true")
+    bench.warm_up(bench.action, env, "once", key="first", run="true")
     packages = next(bench.job.glob("ledger-action/packages-*"))
     bare = [export.PYTHON, "-I", "-S", "-c", _BARE_IMPORT, packages]
     calls = {
-        "Python importing gql, its transport and jsonschema": lambda _: run(bare, {}, bench.scratch),
+        "Python importing gql and jsonschema": lambda _: run(bare, {}, bench.scratch),
         "`append`": lambda n: bench.action(env, "append", key=f"append/{n}", state="proposed"),
         "`claim`": lambda n: bench.action(env, "claim", key=f"claim/{n}"),
-        "`status`": lambda _: bench.action(env, "status", key="known"),
+        "`status`": lambda _: bench.action(env, "status", key=samples.key_of(0)),
     }
     # In rounds, so that a busy moment slows all of them alike.
     rounds = [
@@ -44,7 +45,7 @@ def first_step(bench):
 
     def timed(call, *arguments):
         def measure(_):
-            for bytecode in list(bench.download.rglob("__pycache__")):
+            for bytecode in bench.pick(list(bench.download.rglob("__pycache__")), []):
                 shutil.rmtree(bytecode)
             env, home = bench.fresh(1), bench.directory()
             env |= {

@@ -30,7 +30,7 @@ def once(bench):
     baseline = bench.typical(by_idkmesh, 1)
     env = bench.fresh(stored)
     for name, front in (("the action", bench.action), ("the command line", bench.command_line)):
-        front(env, "once", key=name, run="true")  # compiles what it imports
+        bench.warm_up(front, env, "once", key=name, run="true")
         ours = bench.typical(
             lambda n, name=name, front=front: bench.cost(
                 lambda: front(env, "once", key=f"{name} {n}", run="true")
@@ -88,7 +88,7 @@ def batches(bench):
         target = verdict("under 10 s", cost.seconds < 10) if has_target else ""
         table.add(label, *_cells(cost), f"{cost.cpu / len(documents) * 1000:.2f} ms", target)
 
-    bench.action(bench.fresh(0), "append", key="compile what it imports")
+    bench.warm_up(bench.action, bench.fresh(0), "append", key="first")
     add(f"{count:,} records of {runs:,} runs", usual, has_target=True)
     if not bench.quick:
         add(f"{count:,} records of {count:,} runs", workloads.batch(count, 1), has_target=True)
