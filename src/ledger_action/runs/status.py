@@ -155,6 +155,7 @@ def evidence_of(run: Run, links: Links) -> list[Evidence]:
                 kind = reference["kind"]
                 slot = (kind, reference["digest"]) if kind == "verification_result" else (kind,)
                 if reference not in previous:
+                    about.pop(slot, None)  # one that is brought in again is the latest
                     about[slot] = reference, candidate["digest"] if candidate else None
             previous = present
     current = candidate["digest"] if candidate else None
