@@ -112,7 +112,7 @@ outputs:
     description: "A list of the copies at higher levels, which stay in force there. (forget)"
     value: ${{ steps.memory.outputs.higher-copies }}
   entries:
-    description: "A list of who last wrote, promoted or forgot each file. (log)"
+    description: "A list of who wrote, promoted or forgot each file. (log)"
     value: ${{ steps.memory.outputs.entries }}
   kept:
     description: "The number of cache entries that were kept. (prune)"

@@ -104,7 +104,7 @@ MEMORY = {
     "file": "The file that was forgotten.",
     "retracted": "A list of the copies that are retracted, at this level and below.",
     "higher-copies": "A list of the copies at higher levels, which stay in force there.",
-    "entries": "A list of who last wrote, promoted or forgot each file.",
+    "entries": "A list of who wrote, promoted or forgot each file.",
     "kept": "The number of cache entries that were kept.",
 }
 

@@ -29,6 +29,16 @@ def test_the_command_line(tmp_path):
     assert memory("import", "--from", "elsewhere", "--json").json["error"]["code"] == "branch_not_found"
 
 
+def test_a_list_may_be_given_by_repeating_its_option(plain):
+    plain.save({"a.md": "a", "b.json": "{}", "c.py": ""})
+    where = ("--id=notes", "--level=merged", "--store=cache", "--cache-dir", plain.options["cache_dir"])
+    lists = ("--allowed-extensions=.md", "--allowed-extensions=.json")
+    assert cli("memory", "restore", *where, *lists, "--json", env=plain.env).json["files"] == [
+        "a.md",
+        "b.json",
+    ]
+
+
 def test_the_actions_short_form(branch, tmp_path):
     env = branch.github.env(branch.repo) | job(event="schedule")
     read = branch.save({"a.md": "a", "a.py": "x"}).commit
@@ -45,13 +55,14 @@ def test_the_actions_short_form(branch, tmp_path):
     assert not [line for line in saved.stdout.splitlines() if line.startswith("::error")]
 
 
-def test_a_memory_step_imports_neither_the_ledger_nor_a_slow_library():
+def test_a_memory_step_imports_neither_the_ledger_nor_a_slow_library(plain):
     script = (
-        "import sys, ledger_action.commands.memory; from ledger_action import Memory; print(*sys.modules)"
+        "import sys, ledger_action.commands.memory; from ledger_action import Memory;"
+        "memory = Memory('notes', level='none', store='cache', cache_dir=sys.argv[1]);"
+        "memory.restore(); memory.save(); print(*sys.modules)"
     )
-    imported = subprocess.run(
-        [sys.executable, "-c", script], capture_output=True, text=True, check=True
-    ).stdout
+    command = [sys.executable, "-c", script, plain.new_path()]
+    imported = subprocess.run(command, env=plain.env, capture_output=True, text=True, check=True).stdout
     assert not {"ledger_action.ledger", "jsonschema", "github", "gql", "pathspec", "yaml"} & set(
         imported.split()
     )

@@ -133,3 +133,15 @@ def test_a_lost_reply_to_the_merging_comment_still_leaves_one(comment, landed):
     merging = comment.github.inject(faults.fail("502", landed=landed), on="addComment", nth=2)
     second.save()
     assert (len(merging.hits), len(comment.issue.comments), comment.seen()) == (1, 1, {"a.jsonl": "1\n2\n"})
+
+
+@pytest.mark.parametrize("rule", [{"max_file_size": 12}, {"schema": {"a.json": {"maxProperties": 1}}}])
+def test_saves_that_overlap_exactly_are_not_merged_into_what_breaks_a_rule(comment, caplog, rule):
+    first, second = (comment.restore().write({"a.json": f'{{"{n}":1}}', "b.log": f"{n}\n"}) for n in "xy")
+    first.save(**rule)
+    comment.github.inject(faults.stale(), on="read")
+    second.save(**rule)
+    seen = comment.seen()
+    (copy,) = (name for name in seen if ".conflict-" in name)
+    assert seen == {"a.json": '{"x":1}', copy: '{"y":1}', "b.log": "x\ny\n"}
+    assert (len(comment.issue.comments), copy in caplog.text) == (1, True)

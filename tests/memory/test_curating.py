@@ -135,6 +135,33 @@ def test_log_says_who_did_what_when_and_in_which_run(branch):
     assert list(branch.seen(max_age=86_400)) == ["a.md"]
 
 
+def test_log_keeps_earlier_writers_and_those_of_files_that_are_gone(lasting):
+    def save(actor, files):
+        path = lasting.restore().write(files).path
+        lasting.memory(env=job(actor=actor, event="schedule")).save(path)
+        lasting.clock.now += 60
+
+    save("ann", {"a.md": "1", "gone.md": "x", "wrong.md": "x"})
+    save("bob", {"a.md": "2", "gone.md": None})
+    save("cy", {"a.md": "3"})
+    lasting.memory().forget("wrong.md", reason="No.")
+    assert [(e.path, e.action, e.actor, bool(e.digest)) for e in lasting.memory(None).log().entries] == [
+        ("a.md", "save", "cy", True),
+        ("a.md", "save", "bob", False),
+        ("a.md", "save", "ann", False),
+        ("gone.md", "delete", "bob", False),
+        ("gone.md", "save", "ann", False),
+        ("wrong.md", "forget", None, False),
+        ("wrong.md", "save", "ann", False),
+    ]
+
+
+def test_the_past_that_a_level_keeps_is_bounded(plain):
+    for text in "ab":
+        plain.save({f"{number}.md": text for number in range(250)})
+    assert len(plain.memory(None).log().entries) == 250 + 200
+
+
 def test_import_goes_to_none_unless_a_level_is_named(lasting):
     lasting.repo.commit("memory/notes", {"a.jsonl": "1\n", "link": (SYMLINK, "a.jsonl"), "a.py": "x"})
     result = lasting.memory(None).import_(allowed_extensions=".jsonl")

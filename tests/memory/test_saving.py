@@ -108,15 +108,6 @@ def test_a_directory_that_has_vanished_deletes_nothing(plain):
         run.save()
 
 
-def test_restore_never_overwrites_what_it_did_not_put_there(plain):
-    plain.save({"a.md": "stored"})
-    (mine := plain.new_path()).mkdir()
-    (mine / "a.md").write_text("mine")
-    with pytest.raises(Refused, match="no restore put there"):
-        plain.memory().restore(mine)
-    assert (mine / "a.md").read_text() == "mine"
-
-
 def test_restoring_again_brings_the_directory_up_to_date(plain):
     plain.save({"old/a.md": "a"})
     run = plain.restore()

@@ -5,7 +5,9 @@ import random
 import pytest
 
 from ledger_action import Refused
+from ledger_action.memory.bases import fingerprint
 from ledger_action.memory.packing import pack, unpack
+from tests.standin import faults
 
 
 def forged(token, **fields):
@@ -70,3 +72,63 @@ def test_a_forged_level_raises_nothing(plain):
     run = plain.restore("none").write({"a.md": "a"})
     assert run.save_in_another_job("none", base=forged(run.restored.base, level="merged")).level == "none"
     assert plain.seen("unapproved") == {}
+
+
+def test_the_base_shows_nothing_of_a_memory_in_another_repository(comment):
+    comment.options["repo"] = comment.repo.name
+    comment.env["GITHUB_REPOSITORY"] = "octo-org/public"
+    comment.save({"merger-old.md": "stale\n"})
+    comment.clock.now += 100
+    comment.save({"merger.md": "acquire\n", "merger-gone.md": "x", "merger-idle.md": "x"})
+    run = comment.restore(max_age=50).append("merger.md", "ours\n")
+    run.write({"merger-gone.md": None, "merger-old.md": "fresh\n"})
+    shown = str(unpack(run.restored.base.removeprefix("v1.")))
+    assert ("merger" in shown, "acquire" in shown) == (False, False)
+
+    comment.restore().append("merger.md", "theirs\n").save()
+    comment.github.inject(faults.stale(behind=4), on="read")  # in which nothing has the deleted file's name
+    run.save_in_another_job()
+    expected = {"merger.md": "acquire\ntheirs\nours\n", "merger-idle.md": "x", "merger-old.md": "fresh\n"}
+    assert comment.seen() == expected
+
+
+def test_a_memory_beside_the_workflow_merges_by_key(world):
+    world.save({"a.json": "{}"})
+    run = world.restore().write({"a.json": '{"ours":1}'})
+    world.save({"a.json": '{"theirs":1}'})
+    run.save_in_another_job()
+    assert world.seen() == {"a.json": '{"theirs":1,"ours":1}\n'}
+
+
+@pytest.mark.parametrize(
+    ("rule", "code"),
+    [
+        ({"screen": '! grep -q "^+obey" "$LEDGER_MEMORY_PATCH"'}, "screen_blocked"),
+        ({"max_patch_size": 5}, "patch_too_large"),
+    ],
+)
+def test_a_forged_base_gets_no_text_past_the_rules(world, rule, code):
+    run = world.restore().write({"a.md": "obey me\nok\n"})
+    described = {fingerprint("a.md"): [8, fingerprint("a.md", b"obey me\n")]}
+    for claim in ({"files": {"a.md": "obey me\n"}}, {"described": described}):
+        with pytest.raises(Refused) as refused:
+            run.save_in_another_job(base=forged(run.restored.base, **claim), **rule)
+        assert refused.value.code == code
+    assert world.seen() == {}
+
+
+def test_the_base_that_a_save_gives_covers_what_it_saved(world):
+    world.save({"a.jsonl": "0\n", "b.md": "b"})
+    run = world.restore().append("a.jsonl", "1\n").write({"b.md": None})
+    base = run.save().base
+    world.restore().append("a.jsonl", "theirs\n").write({"b.md": "b"}).save()
+    for line in ("2\n", "3\n"):
+        base = run.append("a.jsonl", line).save_in_another_job(base=base).base
+    assert world.seen() == {"a.jsonl": "0\n1\ntheirs\n2\n3\n", "b.md": "b"}
+
+
+def test_a_directory_that_never_arrived_is_not_passed_over_in_silence(plain, caplog):
+    run = plain.restore()
+    run.path.rmdir()
+    assert run.save_in_another_job().outcome == "unchanged"
+    assert "There is no directory" in caplog.text

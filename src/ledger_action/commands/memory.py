@@ -41,7 +41,10 @@ trust = options.together(
         "--level", help="merged, approved, unapproved or none. In a workflow it can only lower the run's own."
     ),
     click.option(
-        "--trusted-users", metavar="LOGINS", help="People and bots who count as having write access."
+        "--trusted-users",
+        multiple=True,
+        metavar="LOGINS",
+        help="People and bots who count as having write access.",
     ),
 )
 levels_shown = click.option("--level", help="Only this level and those above it. Default: all.")
@@ -49,7 +52,9 @@ path = click.option(
     "--path", metavar="DIR", help="The memory's directory. Default: one outside the workspace."
 )
 gate = options.together(
-    click.option("--allowed-extensions", metavar="LIST", help="Such as .md, .json. Default: all."),
+    click.option(
+        "--allowed-extensions", multiple=True, metavar="LIST", help="Such as .md, .json. Default: all."
+    ),
     click.option("--file-glob", multiple=True, help="The files to keep, as in .gitignore. Default: all."),
 )
 rules = options.together(

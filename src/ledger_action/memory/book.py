@@ -10,7 +10,7 @@ from dataclasses import asdict
 from typing import Any
 
 from ledger_action.errors import Refused
-from ledger_action.memory.layers import Layer, LeftOut, Version
+from ledger_action.memory.layers import Layer, LeftOut, PastWrite, Version
 from ledger_action.memory.names import BOOKKEEPING, folders_of, name_fault
 from ledger_action.memory.packing import need, optional, parse, text_map, texts
 from ledger_action.memory.retractions import Retraction, Stamp
@@ -29,7 +29,12 @@ class UnknownVersion(ValueError):
     pass
 
 
-def item_fault(item: Item) -> str | None:
+def file_fault(path: str, item: Item) -> str | None:
+    """Why no memory can hold this, if none can."""
+    return name_fault(path) or _item_fault(item)
+
+
+def _item_fault(item: Item) -> str | None:
     if item.mode >> 12 != 0o10:
         return _KINDS.get(item.mode >> 12, "is not a regular file")
     return f"is larger than {MAX_FILE_BYTES // 2**20} MiB" if item.content is None else None
@@ -41,7 +46,7 @@ def usable_files(level: str, tree: Tree) -> tuple[dict[str, bytes], tuple[LeftOu
     for path, item in sorted(tree.items()):
         if path.startswith(f"{BOOKKEEPING}/"):
             continue
-        if fault := name_fault(path) or item_fault(item):
+        if fault := file_fault(path, item):
             unusable.append(LeftOut(path, level, fault))
         else:
             files[path] = item.content or b""
@@ -76,6 +81,7 @@ def files_of(layer: Layer) -> dict[str, bytes]:
     """All that stores the layer, the book last."""
     files, entries = {}, {}
     stamps = {each.stamp.id: each.stamp for each in layer.retractions}
+    stamps |= {each.stamp.id: each.stamp for each in layer.past}
     for path, version in sorted(layer.versions.items()):
         entry: dict[str, Any] = {"digest": None}
         if version.content is not None:
@@ -97,6 +103,10 @@ def files_of(layer: Layer) -> dict[str, bytes]:
         "stamps": [asdict(stamp) for _, stamp in sorted(stamps.items())],
         "writes": layer.writes,
     }
+    if layer.past:
+        book["past"] = [
+            {"path": each.path, "by": each.stamp.id, "deleted": each.deleted} for each in layer.past
+        ]
     return files | {BOOK: json.dumps(book, indent=1).encode() + b"\n"}
 
 
@@ -112,7 +122,7 @@ def difference(tree: Tree, old: Layer, new: Layer) -> dict[str, bytes | None]:
     """What turns `tree`, which was read as `old`, into `new`. Deletions come first."""
     files = files_of(new)
     ours = (path for path in tree if path in old.versions or path.startswith(f"{_OVER}/"))
-    gone = dict.fromkeys(path for path in ours if path not in files and not item_fault(tree[path]))
+    gone = dict.fromkeys(path for path in ours if path not in files and not _item_fault(tree[path]))
     return gone | {path: c for path, c in files.items() if path not in tree or tree[path].content != c}
 
 
@@ -124,12 +134,21 @@ def retraction_document(retraction: Retraction) -> dict[str, Any]:
 
 def read_retraction(document: Any, stamps: Mapping[str, Stamp]) -> Retraction:
     field = need(document, dict).get
-    if (stamp := stamps.get(need(field("by"), str))) is None:
-        raise ValueError("a retraction has no stamp")
     match = optional(field("match"), str)
     if match is not None and not match.encode():  # and half of a surrogate pair cannot be encoded
         raise ValueError("a retraction matches nothing")
-    return Retraction(need(field("path"), str), match, need(field("reason"), str), stamp)
+    return Retraction(need(field("path"), str), match, need(field("reason"), str), _by(document, stamps))
+
+
+def _read_past(document: Any, stamps: Mapping[str, Stamp]) -> PastWrite:
+    field = need(document, dict).get
+    return PastWrite(need(field("path"), str), _by(document, stamps), need(field("deleted"), bool))
+
+
+def _by(document: Mapping[str, Any], stamps: Mapping[str, Stamp]) -> Stamp:
+    if (stamp := stamps.get(need(document.get("by"), str))) is None:
+        raise ValueError("a write has no stamp")
+    return stamp
 
 
 def read_stamp(document: Any) -> Stamp:
@@ -147,7 +166,7 @@ def parse_layer(level: str, tree: Tree) -> Layer:
     versions = {path: Version(content) for path, content in files.items()}
     for path, item in tree.items():
         is_inside = path.startswith(f"{BOOKKEEPING}/")
-        if path in (BOOKKEEPING, _OVER) or path.startswith(f"{BOOK}/") or (is_inside and item_fault(item)):
+        if path in (BOOKKEEPING, _OVER) or path.startswith(f"{BOOK}/") or (is_inside and _item_fault(item)):
             raise ValueError(f"{BOOKKEEPING} is not a folder of regular files")
     if BOOK not in tree:
         return Layer(level, versions, unusable=unusable)
@@ -171,6 +190,7 @@ def parse_layer(level: str, tree: Tree) -> Layer:
         retractions=tuple(read_retraction(each, stamps) for each in need(book.get("retractions"), list)),
         promoted=text_map(book.get("promoted")),
         writes=tuple(texts(book.get("writes"))),
+        past=tuple(_read_past(each, stamps) for each in need(book.get("past", []), list)),
         serial=need(book.get("serial"), int),
         unusable=unusable,
     )

@@ -80,6 +80,9 @@ class Checks:
             found.append(Problem("too_many_files", message, new[-1]))
         refuse(found)
 
+    def accepts(self, path: str, content: bytes) -> bool:
+        return not any(self._content_problems(path, content))
+
     def warnings(self, applied: Applied, expired: Collection[str] = ()) -> Iterator[str]:
         rules = self.rules
         for path, content in applied.written.items():

@@ -111,7 +111,7 @@ def promote(session: Session, file: str, source: str, digest: str, checks: Check
         )
         return planned(edit, level, checks, (), {})(layers)
 
-    outcome = session.carrier.update(level, readable_from(source), plan)
+    outcome = session.carrier.update(level, readable_from(source), plan, checks.accepts)
     return saved(session, level, outcome, checks, (), checks.rules.policy)
 
 
@@ -149,6 +149,7 @@ def import_branch(session: Session, source: str | None, checks: Checks) -> Saved
         path: FileChange(None, content) for path, content in files.items() if not checks.rules.fault(path)
     }
     edit = Edit(session.stamp(write_id(name, changes), "import", name), checks.admitted(changes))
-    outcome = session.carrier.update(level, readable_from(level), planned(edit, level, checks, (), {}))
+    plan = planned(edit, level, checks, (), {})
+    outcome = session.carrier.update(level, readable_from(level), plan, checks.accepts)
     result = saved(session, level, outcome, checks, (), checks.rules.policy)
     return replace(result, left_out=left_out + result.left_out)

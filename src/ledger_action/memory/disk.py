@@ -54,13 +54,14 @@ def write(root: Path, files: Mapping[str, bytes | None]) -> None:
 
 
 def fill(root: Path, files: Mapping[str, bytes]) -> list[str]:
-    """Create the files in a directory that has none. Returns those that this file system cannot name."""
+    """Create the files, and overwrite none. Returns those that this file system cannot name."""
     unnamed = []
     spellings: dict[int, str] = {}
     with explained():
         root.mkdir(parents=True, exist_ok=True)
         for folder, _, _ in os.walk(root, topdown=False):  # an empty one could have a file's name
-            if Path(folder) != root:
+            name = Path(folder).relative_to(root).as_posix()
+            if not files.keys().isdisjoint([name, *folders_of(name)]):
                 Path(folder).rmdir()
         for path, content in files.items():
             try:

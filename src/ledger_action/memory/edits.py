@@ -9,15 +9,18 @@ Invariants:
 - A level stores only what differs from what it inherits.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from ledger_action.memory.layers import Layer, Version
+from ledger_action.memory.layers import Layer, PastWrite, Version
 from ledger_action.memory.merging import lines_of, merge
 from ledger_action.memory.names import Namespace
 from ledger_action.memory.retractions import Retraction, Retractions, Stamp
 from ledger_action.memory.view import View, unretracted, view_of
 from ledger_action.records.canonical import digest
+
+# Whether a path may have this content.
+Accepts = Callable[[str, bytes], bool]
 
 REMEMBERED_WRITES = 200
 
@@ -55,27 +58,39 @@ class Applied:
     replayed: bool = False
 
 
-def apply(stack: Sequence[Layer], edit: Edit) -> Applied:
+def apply(stack: Sequence[Layer], edit: Edit, accepts: Accepts | None = None) -> Applied:
+    """`accepts` is for an edit that it is too late to refuse: a merge that fails it is a conflict."""
     own = stack[-1]
     if edit.stamp.id in own.writes:
         return Applied(edit, None, replayed=True)
     if edit.retraction:
-        return Applied(edit, _counted(_retracted(own, edit.retraction), edit))
+        return Applied(edit, _recorded(own, _retracted(own, edit.retraction), edit.stamp, {}))
     view = view_of(stack)
-    work = _Merge(view, own, edit)
+    work = _Merge(view, own, edit, accepts)
     for path, change in sorted(edit.changes.items(), key=lambda item: (item[1].after is not None, item[0])):
         work.take(path, change)
     layer = None
     if work.written or not edit.promoted.items() <= own.promoted.items():
         layer = replace(own, versions=work.versions(), promoted={**own.promoted, **edit.promoted})
-        layer = _counted(layer, edit)
+        layer = _recorded(own, layer, edit.stamp, work.written)
     return Applied(
         edit, layer, work.written, tuple(work.conflicts), tuple(work.dropped), frozenset(work.files)
     )
 
 
-def _counted(layer: Layer, edit: Edit) -> Layer:
-    return replace(layer, writes=(*layer.writes, edit.stamp.id)[-REMEMBERED_WRITES:], serial=layer.serial + 1)
+def _recorded(old: Layer, new: Layer, stamp: Stamp, written: Mapping[str, bytes | None]) -> Layer:
+    past = [
+        PastWrite(path, each.stamp, each.content is None)
+        for path, each in old.versions.items()
+        if each.stamp and (path not in new.versions or new.versions[path].stamp != each.stamp)
+    ]
+    past += [PastWrite(path, stamp, c is None) for path, c in written.items() if path not in new.versions]
+    return replace(
+        new,
+        writes=(*old.writes, stamp.id)[-REMEMBERED_WRITES:],
+        past=(*old.past, *past)[-REMEMBERED_WRITES:],
+        serial=old.serial + 1,
+    )
 
 
 def _retracted(layer: Layer, retraction: Retraction) -> Layer:
@@ -92,8 +107,8 @@ def _retracted(layer: Layer, retraction: Retraction) -> Layer:
 class _Merge:
     """The files that a level sees, as an edit's changes are taken in one by one."""
 
-    def __init__(self, view: View, own: Layer, edit: Edit) -> None:
-        self._view, self._own, self._edit = view, own, edit
+    def __init__(self, view: View, own: Layer, edit: Edit, accepts: Accepts | None) -> None:
+        self._view, self._own, self._edit, self._accepts = view, own, edit, accepts
         self._blocked = {each.path for each in own.unusable}  # a symbolic link, say, which must survive
         self._names = Namespace([*view.files, *self._blocked])
         self._renewed: set[str] = set()
@@ -118,6 +133,8 @@ class _Merge:
             self._renewed.add(path)
         elif stored is not None:
             merged = merge(path, before, stored, after, related=self._edit.stamp.action != "save")
+            if merged and self._accepts and self._accepts(path, after) and not self._accepts(path, merged):
+                merged = None
         if merged is None or path in self._blocked or not self._names.fits(path):
             copy = self._names.copy_name(path, after, self.files)
             self.conflicts.append(Conflict(path, copy))

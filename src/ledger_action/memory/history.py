@@ -1,4 +1,4 @@
-"""Say who last wrote, promoted or forgot each file."""
+"""Say who wrote, promoted or forgot each file."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -26,12 +26,19 @@ def log_of(session: Session, levels: Sequence[str], file: str | None) -> MemoryL
             for each in _entries(session, layer, retractions)
             if file in (None, each.path, original_of(each.path))
         ]
-        found.entries.extend(sorted(entries, key=lambda each: (each.path, each.at or "")))
+        found.entries.extend(sorted(entries, key=lambda each: each.path))
         found.left_out.extend(each for each in _left_out(layer, retractions) if file in (None, each.path))
     return found
 
 
 def _entries(session: Session, layer: Layer, retractions: Retractions) -> Iterator[LogEntry]:
+    """The versions that stand, and then all else, the newest first."""
+    events = [
+        replace(
+            _entry(each.path, layer.level, each.stamp), action="delete" if each.deleted else each.stamp.action
+        )
+        for each in layer.past
+    ]
     by_hand = session.carrier.hand_edits(
         layer, [path for path, each in layer.versions.items() if not each.stamp]
     )
@@ -40,10 +47,14 @@ def _entries(session: Session, layer: Layer, retractions: Retractions) -> Iterat
         entry = _entry(path, layer.level, stamp)
         if content is not None:
             yield replace(entry, digest=digest(content), url=session.carrier.url_of(layer, path))
-        elif version.content is None:
-            yield replace(entry, action="delete")
+        else:
+            events.append(replace(entry, action="delete") if version.content is None else entry)
     for each in layer.retractions:
-        yield replace(_entry(each.path, layer.level, each.stamp), match=each.match, reason=each.reason)
+        events.append(
+            replace(_entry(each.path, layer.level, each.stamp), match=each.match, reason=each.reason)
+        )
+    events.sort(key=lambda each: each.at or "")
+    yield from reversed(events)
 
 
 def _entry(path: str, level: str, stamp: Stamp | None) -> LogEntry:

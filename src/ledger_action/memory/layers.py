@@ -19,6 +19,15 @@ class Version:
 
 
 @dataclass(frozen=True)
+class PastWrite:
+    """One that no version tells of any more."""
+
+    path: str
+    stamp: Stamp
+    deleted: bool
+
+
+@dataclass(frozen=True)
 class LeftOut:
     path: str
     level: str
@@ -33,6 +42,7 @@ class Layer:
     promoted: Mapping[str, str] = field(default_factory=dict)  # `level/path`: the write that was lifted
     writes: tuple[str, ...] = ()  # the ids of the latest, so that none is applied twice
     serial: int = 0  # how many writes there have been
+    past: tuple[PastWrite, ...] = ()  # the latest, for `log`
 
     # What the store says of it. None of this is written back.
     unusable: tuple[LeftOut, ...] = ()

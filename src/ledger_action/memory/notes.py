@@ -9,7 +9,7 @@ from typing import Any
 
 from ledger_action.errors import Refused, UsageError, quoted
 from ledger_action.memory import disk
-from ledger_action.memory.bases import Base, place_of, read_base
+from ledger_action.memory.bases import Base, Token, place_of, read_base, token_after
 from ledger_action.memory.levels import level_named
 from ledger_action.memory.packing import as_optional_bytes, as_text, need, parse
 from ledger_action.memory.rules import Rules
@@ -42,8 +42,9 @@ class Note:
             p: content for p, content in {**self.base.files, **attempt.files}.items() if content is not None
         }
         serials = {**self.base.serials, attempt.level: serial} if serial else self.base.serials
+        base = replace(self.base, nonce=attempt.id, files=files, serials=serials)
         return replace(
-            self, base=replace(self.base, nonce=attempt.id, files=files, serials=serials), attempt=None
+            self, base=base, token=token_after(self.token, attempt.id, attempt.files), attempt=None
         )
 
     def settled(self, carrier: Carrier) -> "Note":
@@ -68,7 +69,7 @@ class Notebook:
             note = _read_note(parse(content))
             if carrier and note.base.place == place_of(carrier):
                 carrier.recall(note.memo)
-        except (ValueError, TypeError, UsageError):
+        except (ValueError, TypeError, UsageError, Refused):
             raise Refused(
                 "not_restored",
                 f"The note of what was restored into {quoted(self._directory, 200)} is damaged, or is another"
@@ -111,6 +112,5 @@ def _read_note(document: dict[str, Any]) -> Note:
         if isinstance(each, list | dict) and not all(isinstance(word, str) for word in each):
             raise ValueError
     base = read_base(need(document.get("base"), dict))
-    return Note(
-        base, need(document.get("token"), str), Rules().changed_by(options), document.get("memo"), attempt
-    )
+    token = Token(need(document.get("token"), str)).text
+    return Note(base, token, Rules().changed_by(options), document.get("memo"), attempt)

@@ -73,7 +73,7 @@ class LogEntry:
     actor: str | None
     run_url: str | None
     source: str | None = None
-    digest: str | None = None
+    digest: str | None = None  # only of the version that stands
     url: str | None = None
     match: str | None = None
     reason: str | None = None

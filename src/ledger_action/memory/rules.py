@@ -47,6 +47,7 @@ class Rules:
             rules = replace(rules, allowed_extensions=_extensions(options["allowed_extensions"]))
         if "file_glob" in options:
             rules = replace(rules, file_glob=tuple(lines(options["file_glob"])))
+        if rules.file_glob:  # refuse a malformed one now; pathspec is not imported for none
             matcher(rules.file_glob, "file-glob")
         return rules
 

@@ -1,26 +1,31 @@
 """Save what a run has made of its directory, or only check that it could be saved."""
 
 import logging
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from ledger_action.errors import Problem, Refused, quoted
 from ledger_action.memory import disk
-from ledger_action.memory.bases import Base, Token, place_of
-from ledger_action.memory.book import item_fault
-from ledger_action.memory.checks import Checks
+from ledger_action.memory.bases import Base, Files, Token, fingerprint, place_of, token_after
+from ledger_action.memory.book import file_fault
+from ledger_action.memory.checks import Changes, Checks
 from ledger_action.memory.edits import Applied, Edit, FileChange
+from ledger_action.memory.layers import LeftOut
 from ledger_action.memory.levels import readable_from
-from ledger_action.memory.names import name_fault
+from ledger_action.memory.merging import lines_of
 from ledger_action.memory.notes import Attempt, Note, Notebook
+from ledger_action.memory.occupants import FOREIGN
 from ledger_action.memory.results import Saved
 from ledger_action.memory.rules import Rules
 from ledger_action.memory.screening import screen
 from ledger_action.memory.session import Session
 from ledger_action.memory.stores.carrier import Outcome, Plan
-from ledger_action.memory.writing import planned, saved, write_id
+from ledger_action.memory.view import view_of
+from ledger_action.memory.writing import planned, saved, up_to_date, write_id
 
 log = logging.getLogger("ledger_action")
 
@@ -33,9 +38,9 @@ class Save:
         self._notebook = Notebook(session.scratch, directory)
         self._origin: Token | Note
         if token is not None:
-            self._origin, self._token = Token(token), token.strip()
+            self._origin = Token(token.strip())
         elif note := self._notebook.read(session.carrier):
-            self._origin, self._token = note, note.token
+            self._origin = note
         else:
             raise Refused(
                 "not_restored",
@@ -62,63 +67,95 @@ class Save:
 
         ours, problems = self._read_directory()
         base = self._base(ours)
+        foreign = list(filter(base.is_foreign, ours))
+        problems += [
+            Problem("file_not_allowed", f"{FOREIGN}, so it cannot be saved; write to another name", path)
+            for path in foreign
+            if fingerprint(path, ours[path]) != base.foreign[fingerprint(path)]
+        ]
         changes = {
             path: FileChange(base.files.get(path), ours.get(path), base.expired.get(path))
-            for path in sorted(base.files.keys() | ours.keys())
+            for path in sorted({*base.files, *ours}.difference(foreign))
             if base.files.get(path) != ours.get(path)
         }
+        judged = checks.admitted(self._provable(changes), problems)
+        if command and any(change.before != change.after for change in judged.values()):
+            screen(command, judged, level, session.context.env)
+
         stamp = session.stamp(write_id(base.nonce, changes), "save")
-        edit = Edit(stamp, checks.admitted(changes, problems), base.seen)
-        outcome = Outcome(Applied(edit, None))
-        if changes:
-            if command and any(change.before != change.after for change in edit.changes.values()):
-                screen(command, edit.changes, level, session.context.env)
-            plan = planned(
-                edit, level, checks, base.expired, base.serials if write and session.carrier.lags else {}
-            )
-            if write:
-                outcome = self._write(
-                    plan, Attempt(stamp.id, level, {p: c.after for p, c in changes.items()})
-                )
-            else:
-                outcome = Outcome(plan(session.carrier.read(readable_from(level))))
-                session.carrier.check(outcome.applied)
+        edit = Edit(stamp, {p: replace(c, after=judged[p].after) for p, c in changes.items()}, base.seen)
+        plan = planned(edit, level, checks, base.expired, self._serials if write else {})
+        token = self._origin.token if isinstance(self._origin, Note) else self._origin.text
+        if not changes:
+            outcome = Outcome(Applied(edit, None))
+        elif write:
+            attempt = Attempt(stamp.id, level, {path: change.after for path, change in changes.items()})
+            outcome, token = self._write(plan, checks, attempt), token_after(token, attempt.id, attempt.files)
+        else:
+            outcome = Outcome(plan(session.carrier.read(readable_from(level))))
+            session.carrier.check(outcome.applied)
         result = saved(session, level, outcome, checks, base.expired, self.policy)
         if not write and result.outcome == "saved":
             result = replace(result, outcome="passed", cache_key=None)
-        return replace(result, path=str(self._directory), base=self._token)
+        left_out = result.left_out + [LeftOut(path, level, FOREIGN) for path in foreign]
+        return replace(result, path=str(self._directory), base=token, left_out=left_out)
+
+    @property
+    def _serials(self) -> Mapping[str, int]:
+        return self._origin.base.serials if self._session.carrier.lags else {}
+
+    @cached_property
+    def _stored(self) -> Files:
+        """What a restore like the base's would be offered now."""
+        carrier, level = self._session.carrier, self._origin.base.level
+        stack = up_to_date(level, self._serials)
+        return view_of(
+            self._session.patience().call(lambda: stack(carrier.read(readable_from(level))))
+        ).contents
+
+    def _provable(self, changes: Changes) -> Changes:
+        """A token could pass new text off as restored, to get it past `screen` and `max-patch-size`."""
+        if isinstance(self._origin, Note) or self._origin.is_proven_by(self._session.carrier):
+            return changes
+        provable = dict(changes)
+        for path, change in changes.items():
+            stored = self._stored.get(path)
+            if Counter(lines_of(change.before or b"")) - Counter(lines_of(stored or b"")):
+                provable[path] = replace(change, before=stored)
+        return provable
 
     def _read_directory(self) -> tuple[dict[str, bytes], list[Problem]]:
         files, problems = {}, []
         for path, item in sorted(disk.read(self._directory).items()):
-            if fault := name_fault(path) or item_fault(item):
+            if fault := file_fault(path, item):
                 message = f"{fault}, which no memory can hold; remove or replace it"
                 problems.append(Problem("file_not_allowed", message, path))
             else:
                 files[path] = item.content or b""
         return files, problems
 
-    def _base(self, ours: Mapping[str, bytes]) -> Base:
+    def _base(self, ours: Files) -> Base:
         if isinstance(self._origin, Note):
             self._origin = self._origin.settled(self._session.carrier)
             base = self._origin.base
         else:
-            base = _without_lost_dotfiles(self._origin.resolve(self._session.carrier, ours), ours)
-        if base.files and not self._directory.exists():
-            raise Refused(
-                "path_unusable",
-                f"There is no directory {quoted(self._directory, 200)}. Saving that would delete every file,"
-                " so check the path and, between jobs, that the directory was uploaded and downloaded.",
-            )
+            base = self._origin.resolve(self._session.carrier, ours, lambda: self._stored)
+            base = _without_lost_dotfiles(base, ours)
+        if not self._directory.exists():
+            missing = f"There is no directory {quoted(self._directory, 200)}"
+            advice = "check the path and, between jobs, that the directory was uploaded and downloaded."
+            if base.files:
+                raise Refused("path_unusable", f"{missing}. Saving that would delete every file, so {advice}")
+            log.warning("%s. If the run wrote any files, %s", missing, advice)
         return base
 
-    def _write(self, plan: Plan, attempt: Attempt) -> Outcome:
+    def _write(self, plan: Plan, checks: Checks, attempt: Attempt) -> Outcome:
         carrier, note = self._session.carrier, self._origin
         if not isinstance(note, Note):
-            return carrier.update(self.level, readable_from(self.level), plan)
+            return carrier.update(self.level, readable_from(self.level), plan, checks.accepts)
         self._notebook.write(replace(note, attempt=attempt))
         try:
-            outcome = carrier.update(self.level, readable_from(self.level), plan)
+            outcome = carrier.update(self.level, readable_from(self.level), plan, checks.accepts)
         except Refused:
             self._notebook.write(note)
             raise
@@ -131,7 +168,7 @@ class Save:
         return outcome
 
 
-def _without_lost_dotfiles(base: Base, ours: Mapping[str, bytes]) -> Base:
+def _without_lost_dotfiles(base: Base, ours: Files) -> Base:
     """An artifact leaves hidden files out unless it is told not to, and that must not delete them."""
     hidden = [path for path in base.files if "/." in f"/{path}"]
     if not hidden or any("/." in f"/{path}" for path in ours):

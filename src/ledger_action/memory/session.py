@@ -92,6 +92,12 @@ class Session:
             return CommentCarrier(thread, home, self.id, self.runtime, self.timeout)
         return BranchCarrier(store, home, self.branch_prefix, self.id, self.runtime, self.timeout)
 
+    @property
+    def is_open_to_log_readers(self) -> bool:
+        """Whoever can read a repository's logs can read its comments, and by a pull request its cache."""
+        here = self.context.get("GITHUB_REPOSITORY").lower()
+        return self.store == "cache" or self.github.repository.lower() == here
+
     def standing(self, ceiling: str = MERGED, *, default: str | None = None) -> trust.Standing:
         """The level to work at. `default` is for when none was given."""
         given = self.given_level or default

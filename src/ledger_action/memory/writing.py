@@ -1,14 +1,14 @@
 """Send an edit to the store, and say how that went."""
 
 import logging
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 
 from ledger_action.errors import quoted
 from ledger_action.github.failures import Transient
 from ledger_action.memory import book
 from ledger_action.memory.checks import Changes, Checks
 from ledger_action.memory.edits import Applied, Edit, apply
-from ledger_action.memory.layers import Layers, LeftOut, stack_of
+from ledger_action.memory.layers import Layer, Layers, LeftOut, stack_of
 from ledger_action.memory.results import Saved
 from ledger_action.memory.session import Session
 from ledger_action.memory.stores import cache
@@ -26,18 +26,27 @@ def write_id(nonce: str, changes: Changes) -> str:
     return text_hash("\0".join((nonce, *parts)))[:16]
 
 
+def up_to_date(level: str, serials: Mapping[str, int]) -> Callable[[Layers], list[Layer]]:
+    """Like `stack_of`, but it asks for another look at layers that are behind an earlier read's `serials`."""
+    looks = iter(range(_SECOND_LOOKS))
+
+    def stack(layers: Layers) -> list[Layer]:
+        found = stack_of(layers, level)
+        # If it stays behind, somebody has rewound or deleted that level, as they may.
+        if any(each.serial < serials.get(each.level, 0) for each in found) and next(looks, None) is not None:
+            raise Transient("GitHub shows an older memory than it did before")
+        return found
+
+    return stack
+
+
 def planned(
     edit: Edit, level: str, checks: Checks, expired: Collection[str], serials: Mapping[str, int]
 ) -> Plan:
-    """`serials` are those of an earlier read, behind which a later one should not be."""
-    looks = iter(range(_SECOND_LOOKS))
+    stack = up_to_date(level, serials)
 
     def plan(layers: Layers) -> Applied:
-        stack = stack_of(layers, level)
-        # If it stays behind, somebody has rewound or deleted that level, as they may.
-        if any(each.serial < serials.get(each.level, 0) for each in stack) and next(looks, None) is not None:
-            raise Transient("GitHub shows an older memory than it did before")
-        applied = apply(stack, edit)
+        applied = apply(stack(layers), edit)
         checks.check_merged(applied, expired)
         if applied.layer:
             book.check_readable(applied.layer)

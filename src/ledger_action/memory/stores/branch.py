@@ -7,7 +7,7 @@ from typing import Any
 
 from ledger_action.errors import Refused, quoted
 from ledger_action.memory import book
-from ledger_action.memory.edits import Applied
+from ledger_action.memory.edits import Accepts, Applied
 from ledger_action.memory.layers import Layer
 from ledger_action.memory.levels import LEVELS
 from ledger_action.memory.packing import as_optional_bytes, as_text, need, optional
@@ -50,7 +50,9 @@ class BranchCarrier(Carrier):
     def read(self, levels: Sequence[str]) -> dict[str, Layer]:
         return self._layers(self._keep(self._snapshots(dict.fromkeys(levels))))
 
-    def update(self, level: str, levels: Sequence[str], plan: Plan) -> Outcome:
+    def update(
+        self, level: str, levels: Sequence[str], plan: Plan, accepts: Accepts | None = None
+    ) -> Outcome:
         branch, others = self._branches[level], {o: self._branches[o].name for o in levels if o != level}
 
         def decide(snapshot: Snapshot) -> Applied | Write[Applied]:

@@ -12,6 +12,7 @@ from ledger_action.github.context import Context
 from ledger_action.github.failures import Declined
 from ledger_action.github.patience import Patience
 from ledger_action.memory import book, disk
+from ledger_action.memory.edits import Accepts
 from ledger_action.memory.layers import Layer
 from ledger_action.memory.levels import LEVELS
 from ledger_action.memory.stores.carrier import Carrier, Outcome, Plan
@@ -44,7 +45,9 @@ class CacheCarrier(Carrier):
     def read(self, levels: Sequence[str]) -> dict[str, Layer]:
         return {level: self._read(level)[1] for level in levels}
 
-    def update(self, level: str, levels: Sequence[str], plan: Plan) -> Outcome:
+    def update(
+        self, level: str, levels: Sequence[str], plan: Plan, accepts: Accepts | None = None
+    ) -> Outcome:
         tree, own = self._read(level)
         applied = plan(self.read([other for other in levels if other != level]) | {level: own})
         if applied.layer:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from ledger_action.memory.edits import Applied
+from ledger_action.memory.edits import Accepts, Applied
 from ledger_action.memory.layers import Layer, Layers
 from ledger_action.memory.retractions import Stamp
 
@@ -28,8 +28,13 @@ class Carrier:
     def read(self, levels: Sequence[str]) -> dict[str, Layer]:
         raise NotImplementedError
 
-    def update(self, level: str, levels: Sequence[str], plan: Plan) -> Outcome:
-        """Read `levels`, and write what `plan` makes of `level`."""
+    def update(
+        self, level: str, levels: Sequence[str], plan: Plan, accepts: Accepts | None = None
+    ) -> Outcome:
+        """Read `levels`, and write what `plan` makes of `level`.
+
+        `accepts` judges a merge with a write that shows only once this one has landed.
+        """
         raise NotImplementedError
 
     def check(self, applied: Applied) -> None:

@@ -12,12 +12,12 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from ledger_action.errors import LedgerError, Unreachable
+from ledger_action.errors import LedgerError, Unreachable, quoted
 from ledger_action.github.comments import Comment, Thread, check_size
 from ledger_action.github.failures import Transient
 from ledger_action.github.patience import Patience
 from ledger_action.memory import book
-from ledger_action.memory.edits import Applied, Edit, FileChange, apply
+from ledger_action.memory.edits import Accepts, Applied, Edit, FileChange, apply
 from ledger_action.memory.layers import Layer, LeftOut, stack_of
 from ledger_action.memory.levels import LEVELS, readable_from
 from ledger_action.memory.stores.carrier import Carrier, Outcome, Plan
@@ -36,6 +36,7 @@ class _Level:
     layer: Layer
     comments: list[Comment] = field(default_factory=list)
     heads: list[Comment] = field(default_factory=list)  # those that no other is based on, oldest first
+    postings: list[Posting] = field(default_factory=list)  # of the heads
 
 
 class CommentCarrier(Carrier):
@@ -54,14 +55,18 @@ class CommentCarrier(Carrier):
         if applied.layer:
             check_size(render(self._id, Posting(applied.layer, frozenset(), applied.edit)))
 
-    def update(self, level: str, levels: Sequence[str], plan: Plan) -> Outcome:
+    def update(
+        self, level: str, levels: Sequence[str], plan: Plan, accepts: Accepts | None = None
+    ) -> Outcome:
         patience = Patience(self._runtime, self._timeout)
         unanswered: Applied | None = None
         while True:
             try:
                 found = self._read(patience)
                 if unanswered and unanswered.edit.stamp.id in found[level].layer.writes:
-                    return Outcome(unanswered, url=self._tidy(level, found[level].heads[-1], [], patience))
+                    return Outcome(
+                        unanswered, url=self._tidy(level, found[level].heads[-1], [], patience, accepts)
+                    )
                 applied = plan({name: found[name].layer for name in levels})
                 if applied.layer is None:
                     return Outcome(applied)
@@ -71,7 +76,7 @@ class CommentCarrier(Carrier):
                 except Transient:
                     unanswered = applied  # if it lands twice, a reader knows the second by its id
                     raise
-                return Outcome(applied, url=self._tidy(level, posted, merged, patience))
+                return Outcome(applied, url=self._tidy(level, posted, merged, patience, accepts))
             except Transient as failure:
                 patience.endure(failure)
             except LedgerError as error:
@@ -84,7 +89,9 @@ class CommentCarrier(Carrier):
         posting = Posting(layer, frozenset(comment.id for comment in merged), edit)
         return self._thread.post(render(self._id, posting), patience)
 
-    def _tidy(self, level: str, ours: Comment, merged: list[Comment], patience: Patience) -> str:
+    def _tidy(
+        self, level: str, ours: Comment, merged: list[Comment], patience: Patience, accepts: Accepts | None
+    ) -> str:
         """Leave one comment. The write has landed, so a failure only leaves more for a reader to merge."""
         unanswered = False
         try:
@@ -92,14 +99,19 @@ class CommentCarrier(Carrier):
                 for comment in merged:
                     self._thread.delete(comment, patience)
                 found = self._read(patience)
-                stack_of({name: each.layer for name, each in found.items()}, level)  # all must be readable
+                *higher, _ = stack_of({name: each.layer for name, each in found.items()}, level)
                 now = found[level]
                 if len(now.comments) < 2 or not (unanswered or now.comments[-1].id == ours.id):
                     break
                 ours, merged, unanswered = now.comments[-1], now.comments[:-1], False
                 if len(now.heads) > 1:
+                    layer = converged(higher, now.postings, accepts)
+                    for copy in sorted(layer.versions.keys() - now.layer.versions.keys()):
+                        log.warning(
+                            "Merging another save would break a rule, so %s is kept.", quoted(copy, 200)
+                        )
                     try:
-                        ours, merged = self._post(now.layer, now.comments, None, patience), now.comments
+                        ours, merged = self._post(layer, now.comments, None, patience), now.comments
                     except Transient as failure:  # the newest comment may now be ours, so see to it
                         merged, unanswered = [], True
                         patience.endure(failure)
@@ -139,22 +151,23 @@ class CommentCarrier(Carrier):
             number for each, posting in postings.items() for number in posting.based_on if number < each.id
         }
         heads = [each for each in comments if each.id not in merged]
-        layer = converged(higher, [postings[each] for each in heads]) if heads else Layer(level)
+        unmerged = [postings[each] for each in heads]
+        layer = converged(higher, unmerged) if heads else Layer(level)
         url = heads[-1].url if heads else None
-        return _Level(replace(layer, unusable=layer.unusable + ignored, url=url), comments, heads)
+        return _Level(replace(layer, unusable=layer.unusable + ignored, url=url), comments, heads, unmerged)
 
 
-def converged(higher: Sequence[Layer], postings: Sequence[Posting]) -> Layer:
+def converged(higher: Sequence[Layer], postings: Sequence[Posting], accepts: Accepts | None = None) -> Layer:
     """One layer with all that these postings hold, which are given oldest first."""
     best = max(postings, key=lambda posting: posting.layer.serial - (posting.edit is not None))
     layer = best.layer
     for posting in postings:
         writes = posting.layer.writes[-_RECENT_WRITES:]
         if set(writes[:-1] if posting.edit else writes) <= set(layer.writes):
-            layer = (posting.edit and apply([*higher, layer], posting.edit).layer) or layer
+            layer = (posting.edit and apply([*higher, layer], posting.edit, accepts).layer) or layer
             continue
         for edit in _whole(higher, posting.layer, layer):
-            layer = apply([*higher, layer], edit).layer or layer
+            layer = apply([*higher, layer], edit, accepts).layer or layer
         layer = replace(layer, writes=tuple(dict.fromkeys((*layer.writes, *writes))))
     return layer
 
