@@ -68,3 +68,12 @@ def test_nothing_is_written_through_a_link(plain):
 def test_a_directory_with_a_great_many_files_is_refused(plain):
     with pytest.raises(Refused, match="over 1,000 files"):
         beside(plain, {str(number): "" for number in range(1001)})
+
+
+@pytest.mark.parametrize("name", ["loop", "n" * 300])
+def test_a_path_that_leads_nowhere_is_refused(plain, tmp_path, name):
+    (tmp_path / "loop").symlink_to("loop")
+    for memory, path in ((plain.memory(), tmp_path / name), (plain.memory(cache_dir=tmp_path / name), None)):
+        with pytest.raises(Refused) as refused:
+            memory.restore(path)
+        assert refused.value.code == "path_unusable"

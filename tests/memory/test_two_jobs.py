@@ -132,3 +132,10 @@ def test_a_directory_that_never_arrived_is_not_passed_over_in_silence(plain, cap
     run.path.rmdir()
     assert run.save_in_another_job().outcome == "unchanged"
     assert "There is no directory" in caplog.text
+
+
+def test_a_base_that_is_passed_within_one_job_adds_nothing_twice(world):
+    run = world.restore()
+    for number, base in enumerate((run.restored.base, None, run.restored.base)):
+        run.append("a.jsonl", f"{number}\n").save(base=base)
+    assert world.seen() == {"a.jsonl": "0\n1\n2\n"}

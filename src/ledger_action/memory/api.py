@@ -147,7 +147,7 @@ class Memory:
         return cache_plan(session.id, levels, rules.policy)
 
     def _save(self, path: File | None, base: str | None) -> Save:
-        return Save(self._session, self._session.directory(path), base)
+        return Save(self._session, self._session.directory(path), base and base.strip())
 
     @property
     def _listed_levels(self) -> tuple[str, ...]:

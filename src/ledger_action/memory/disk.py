@@ -4,6 +4,7 @@ import os
 import stat
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from os import PathLike
 from pathlib import Path
 
 from ledger_action.errors import Refused, quoted
@@ -18,6 +19,14 @@ def explained() -> Iterator[None]:
     except OSError as error:
         message = f"Could not use {quoted(error.filename, 200)}: {error.strerror}."
         raise Refused("path_unusable", message) from None
+
+
+def located(path: str | PathLike[str]) -> Path:
+    """As a user names a directory, which need not exist yet."""
+    directory = Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111 - pathlib's raise RuntimeError
+    with explained(), suppress(FileNotFoundError):
+        directory.stat()
+    return directory
 
 
 def read(root: Path) -> Tree:

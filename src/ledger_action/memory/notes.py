@@ -31,6 +31,7 @@ class Attempt:
 @dataclass(frozen=True)
 class Note:
     base: Base
+    first_token: str  # the one that the restore gave
     token: str
     rules: Rules
     memo: Any
@@ -82,6 +83,7 @@ class Notebook:
         document = {
             "version": _VERSION,
             "base": note.base.document(),
+            "first_token": note.first_token,
             "token": note.token,
             "rules": asdict(note.rules),
             "memo": note.memo,
@@ -112,5 +114,5 @@ def _read_note(document: dict[str, Any]) -> Note:
         if isinstance(each, list | dict) and not all(isinstance(word, str) for word in each):
             raise ValueError
     base = read_base(need(document.get("base"), dict))
-    token = Token(need(document.get("token"), str)).text
-    return Note(base, token, Rules().changed_by(options), document.get("memo"), attempt)
+    first_token, token = (Token(need(document.get(name), str)).text for name in ("first_token", "token"))
+    return Note(base, first_token, token, Rules().changed_by(options), document.get("memo"), attempt)

@@ -56,7 +56,7 @@ def restore(
         if carrier.has_history
         else token_by_files(base, view.contents, may_show=session.is_open_to_log_readers)
     )
-    notebook.write(Note(base, token, rules, carrier.memo()))
+    notebook.write(Note(base, token, token, rules, carrier.memo()))
     return Restored(
         id=session.id,
         level=level,

@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -37,9 +38,10 @@ class Save:
         self._session, self._directory = session, directory
         self._notebook = Notebook(session.scratch, directory)
         self._origin: Token | Note
-        if token is not None:
-            self._origin = Token(token.strip())
-        elif note := self._notebook.read(session.carrier):
+        self._note = note = self._notebook.read(session.carrier) if token is None else self._note_of(token)
+        if token is not None and (note is None or note.token == token):
+            self._origin = Token(token)
+        elif note:  # a save has overtaken any token, which would add that save's lines again
             self._origin = note
         else:
             raise Refused(
@@ -100,6 +102,13 @@ class Save:
         left_out = result.left_out + [LeftOut(path, level, FOREIGN) for path in foreign]
         return replace(result, path=str(self._directory), base=token, left_out=left_out)
 
+    def _note_of(self, token: str) -> Note | None:
+        """The note of the restore that gave this token, if that filled this very directory."""
+        with suppress(Refused):  # a token needs no note, so a damaged one is no obstacle
+            if (note := self._notebook.read()) and token in (note.first_token, note.token):
+                return note.settled(self._session.carrier)
+        return None
+
     @property
     def _serials(self) -> Mapping[str, int]:
         return self._origin.base.serials if self._session.carrier.lags else {}
@@ -136,7 +145,7 @@ class Save:
 
     def _base(self, ours: Files) -> Base:
         if isinstance(self._origin, Note):
-            self._origin = self._origin.settled(self._session.carrier)
+            self._origin = self._note = self._origin.settled(self._session.carrier)
             base = self._origin.base
         else:
             base = self._origin.resolve(self._session.carrier, ours, lambda: self._stored)
@@ -150,8 +159,8 @@ class Save:
         return base
 
     def _write(self, plan: Plan, checks: Checks, attempt: Attempt) -> Outcome:
-        carrier, note = self._session.carrier, self._origin
-        if not isinstance(note, Note):
+        carrier, note = self._session.carrier, self._note
+        if note is None:
             return carrier.update(self.level, readable_from(self.level), plan, checks.accepts)
         self._notebook.write(replace(note, attempt=attempt))
         try:

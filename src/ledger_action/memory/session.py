@@ -14,7 +14,7 @@ from ledger_action.github.comments import Thread
 from ledger_action.github.context import Context
 from ledger_action.github.failures import Declined
 from ledger_action.github.patience import Patience
-from ledger_action.memory import trust
+from ledger_action.memory import disk, trust
 from ledger_action.memory.levels import MERGED, lowest
 from ledger_action.memory.retractions import Stamp
 from ledger_action.memory.stores.branch import BranchCarrier
@@ -84,7 +84,7 @@ class Session:
                     "Only the action can reach GitHub's cache. Name a directory to use with --cache-dir."
                 )
                 raise UsageError("missing_option", message)
-            return CacheCarrier(Path(self.cache_dir).expanduser().absolute(), self.id)
+            return CacheCarrier(disk.located(self.cache_dir), self.id)
         store = self.git_store
         home = store.github.repository.lower() if isinstance(store, GitHubStore) else str(store.path)
         if self.store == "comment":
@@ -138,7 +138,7 @@ class Session:
             return self.scratch / "files" / f"{self.id}{suffix}"
         if not str(path).strip():
             raise UsageError("invalid_option", "The path is empty.")
-        directory = Path(path).expanduser().resolve()
+        directory = disk.located(path)
         if (self.scratch / "notes").is_relative_to(directory):
             message = (
                 f"{quoted(directory, 200)} holds ledger-action's own files. Give the memory its own folder."
