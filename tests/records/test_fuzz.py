@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from ledger_action import Ledger
 from ledger_action.errors import LedgerError
 from ledger_action.ledger import sources
-from ledger_action.records.documents import parse_json, parse_values
+from ledger_action.records.documents import parse_json, parse_values, without_blanks
 from ledger_action.records.drafts import clean_key, request_digest
 from ledger_action.records.stored import load_record
 from ledger_action.runs import layout
@@ -77,9 +77,8 @@ def test_streams_and_arrays_give_the_values_that_json_gives(items, indent, paddi
     stream = "\n".join(json.dumps(["x" * padding, item], indent=indent) for item in items)
     assert [each.value[1] for each in parse_json(stream, None)] == items
     for name in ("a.json", "a.yaml") if not items else ("a.json",):
-        assert [
-            each.value for each in parse_values(json.dumps(items, indent=indent), name, items=True)
-        ] == items
+        documents = parse_values(json.dumps(items, indent=indent), name, items=True)
+        assert [each.value for each in without_blanks(documents)] == items
 
 
 def test_a_value_may_lie_across_the_end_of_a_slice():

@@ -5,25 +5,27 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from ledger_action.errors import Problem, Refused
+from ledger_action.errors import Problem, Refused, UsageError
 from ledger_action.records.documents import (
+    BLANK,
     JSON_SUFFIXES,
     YAML_SUFFIXES,
     Document,
     decode,
     only_value,
     parse_values,
+    without_blanks,
 )
 
 File = str | os.PathLike[str]
 Source = File | Mapping[str, Any] | Iterable["Source"]
 
 MAX_FILE_BYTES = 64 * 2**20
-MAX_DOCUMENTS = 100_000
+# More than a full file of records has. A value such as `{}` takes twenty times its size in memory.
+MAX_FILE_VALUES = 4_000_000
 
 _STDIN = "-"
 
@@ -36,10 +38,9 @@ def gather(sources: Iterable[Source], inline: str | None = None) -> list[Documen
         if inline is not None:
             yield from _parsed(inline, None)
 
-    gathered = list(islice(documents(), MAX_DOCUMENTS + 1))
-    if len(gathered) > MAX_DOCUMENTS:
-        raise Refused("too_large", f"A batch may hold {MAX_DOCUMENTS:,} documents at most. Split it.")
-    return gathered
+    if not isinstance(inline, str | None):
+        raise UsageError("invalid_option", "records takes text. Pass mappings or lists of them by position.")
+    return list(without_blanks(documents()))
 
 
 def load(file: File | Mapping[str, Any]) -> Any:
@@ -93,14 +94,25 @@ def _from_file(name: str) -> Iterator[Document]:
 
 
 def _parsed(text: str, file: str | None) -> Iterator[Document]:
-    found = False
+    found, values = False, 0
     for document in parse_values(text.removeprefix("\ufeff"), file, items=True):
-        found = True
+        found |= document is not BLANK
+        if (values := values + _count_values(document.value)) > MAX_FILE_VALUES:
+            message = f"holds more than {MAX_FILE_VALUES:,} values; split it"
+            raise Refused.because(Problem("too_large", message, file=file))
         yield document
     if not found and not text.lstrip().startswith("["):
         yield Document(
             None, file, unreadable=Problem("no_input", "is empty; did the step that writes it fail?")
         )
+
+
+def _count_values(document: Any) -> int:
+    values = [document]
+    for value in values:  # it grows as we go, since the depth is not checked yet
+        if isinstance(value, dict | list):
+            values += value.values() if isinstance(value, dict) else value
+    return len(values)
 
 
 def _expand(pattern: str) -> list[str]:

@@ -20,6 +20,7 @@ _OPENS_LIKE_JSON = re.compile(r'[\s\[]*(\{\s*["}]|\]|$)')
 _SPACE = re.compile(r"[\s\ufeff]*")  # joining files leaves their byte-order marks between the values
 _NEXT_VALUE = re.compile(r"\n(?=[{\[])|\Z")
 
+MAX_DOCUMENTS = 100_000
 MAX_DOCUMENT_CHARACTERS = 4 * 2**20  # twice the largest record that the schema allows
 # A value is parsed from a slice of the text, so that one past the limit never fills the memory.
 _SLICES = (2**13, 2**17, MAX_DOCUMENT_CHARACTERS)
@@ -41,6 +42,10 @@ class Document:
     def locate(self, problem: Problem) -> Problem:
         item = "" if self.index is None else f" (item {self.index + 1} of the array)"
         return Problem(problem.code, problem.message + item, problem.path, self.file, self.line)
+
+
+# Stands for an empty array or YAML document, so that a flood of those meets the limit on documents too.
+BLANK = Document(None)
 
 
 class Unquoted(str):
@@ -83,7 +88,16 @@ def parse_values(text: str, file: str | None = None, *, items: bool = False) -> 
     return parse_yaml(text, file, items=items)
 
 
+def without_blanks(documents: Iterable[Document]) -> Iterator[Document]:
+    for count, document in enumerate(documents, 1):
+        if count > MAX_DOCUMENTS:
+            raise Refused("too_large", f"One call may bring {MAX_DOCUMENTS:,} documents at most. Split it.")
+        if document is not BLANK:
+            yield document
+
+
 def only_value(documents: Iterator[Document], file: str | None) -> Any:
+    documents = without_blanks(documents)
     first, second = next(documents, None), next(documents, None)
     for document in (first, second):
         if document and document.unreadable:
@@ -136,6 +150,8 @@ class _JsonReader:
                 raise self._syntax_error("Expecting ',' or ']'", self._position)
             yield self._value(index)
             index += 1
+        if not index:
+            yield BLANK
 
     def _value(self, index: int | None) -> Document:
         self._peek()

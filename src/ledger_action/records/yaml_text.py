@@ -7,6 +7,7 @@ import yaml
 
 from ledger_action.errors import Problem, Refused
 from ledger_action.records.documents import (
+    BLANK,
     MAX_DOCUMENT_CHARACTERS,
     TOO_DEEP,
     TOO_LARGE,
@@ -32,10 +33,12 @@ def parse_yaml(text: str, file: str | None, *, items: bool) -> Iterator[Document
                 index = 0
             elif isinstance(event, yaml.NodeEvent):
                 value = _build(event, events, 0, limit)
-                if value is not None or index is not None:
-                    yield Document(value, file, line, index, is_yaml=True)
+                is_blank = value is None and index is None
+                yield BLANK if is_blank else Document(value, file, line, index, is_yaml=True)
                 index = None if index is None else index + 1
             else:
+                if index == 0:
+                    yield BLANK
                 index = None
     except Refused as refusal:
         yield Document(None, file, line, unreadable=refusal.problems[0])
