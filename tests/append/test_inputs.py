@@ -107,6 +107,7 @@ def test_unquoted_yaml_keeps_the_meaning_of_its_field(ledger):
         connector: no
         external_run_id: 1e3
         source_revision: {"0" * 39}7
+        failure_code: slow
         retryable: no
         routing: {{policy_version: 1.10, selection_reason: [off, 12:30]}}
         work_unit: {{version: 2}}

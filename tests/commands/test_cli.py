@@ -51,6 +51,8 @@ def on_terminal(*arguments, **env):
         (["append", "--kye", "k"], 2, "unknown_option"),
         (["confirm", "--key", "k"], 2, "missing_option"),
         (["list", "--csv"], 2, "invalid_option"),
+        (["recover", "--settle", "999999999w"], 2, "invalid_option"),
+        (["append", "--key", "k", "--branch", "not-utf-8-\udcff"], 2, "invalid_option"),
         (["apend"], 2, "invalid_option"),
         (["list", "--help"], 0, None),
     ],
@@ -167,3 +169,13 @@ def test_completion(typed, offered):
 
 def test_the_completion_script():
     assert "compdef" in cli(env={"_LEDGER_ACTION_COMPLETE": "zsh_source"}).stdout
+
+
+def test_a_repeated_list_flag_keeps_every_value(tmp_path):
+    def run(line):
+        return cli(*line.split(), "--local", tmp_path / "ledger", "--json").json
+
+    states = "--state proposed --state previewed --if-state new --if-state admitted"
+    appended = run(f"append --key k {states} --allowed-states proposed --allowed-states previewed")
+    assert [record["state"] for record in appended["records"]] == ["proposed", "previewed"]
+    assert run("list --state previewed --state decided --plan admit --plan none")["count"] == 1

@@ -100,3 +100,13 @@ def test_bad_input_is_refused_by_name(world, owner):
     world.step(101).claim(KEY)
     refusal("stale_attempt", owner.confirm, KEY, attempt=1, outcome="failure")
     assert len(records(world)) == 3
+
+
+def test_an_attempt_may_be_given_as_digits(owner):
+    assert owner.confirm(KEY, attempt="1", outcome="success").submission == "submitted"
+    assert owner.resolve(KEY, attempt="1", as_="cancel", reason="unwanted").state == "cancelled"
+
+
+@pytest.mark.parametrize("attempt", [0, -1, None, "", True, 1.5])
+def test_what_is_no_attempt_number_is_refused_as_such(owner, attempt):
+    refusal("invalid_option", owner.confirm, KEY, attempt=attempt, outcome="success")

@@ -222,3 +222,24 @@ def test_status_and_log_give_every_attempt_and_failure(world):
     assert (status.sequence, len(log.records), status.terminal) == (4, 4, False)
     assert status.next_step.startswith("Do not submit it again")
     refusal("unknown_run", reader.status, key="triage/issue-8")
+
+
+def test_a_null_id_does_not_turn_an_unknown_effect_into_a_done_one(world):
+    attempted(world.step(), times_out)
+    refusal("invalid_draft", world.step(101).append, key=KEY, external_run_id="null")
+    assert world.terminal().status(key=KEY).submission == "ambiguous"
+
+
+@pytest.mark.parametrize("retryable", [True, False])
+def test_retryable_alone_makes_no_failure_of_a_state_that_is_none(append, retryable):
+    assert append(state="dispatched", retryable=retryable)["failure"] is None
+    assert append(state="attempt_failed", retryable=retryable)["failure"]["retryable"] is retryable
+    refused = append(state="dispatched", submission="definite_failure", retryable=retryable)
+    assert refused["failure"]["retryable"] is retryable
+
+
+def test_a_message_names_the_argument_that_is_wrong(world):
+    ledger = world.terminal()
+    assert "<draft>" in refusal("invalid_json", ledger.append, key=KEY, draft='{"a": b}').message
+    assert "records" in refusal("invalid_option", ledger.append, records=[{"key": KEY}]).message
+    assert "pass a key as key" in refusal("unknown_run", ledger.status, KEY).message

@@ -2,10 +2,11 @@
 
 import shlex
 import sys
+from uuid import UUID
 
 import pytest
 
-from ledger_action import Dispatch, NotSubmitted, Submitted
+from ledger_action import Dispatch, Ledger, NotSubmitted, Submitted
 from tests.dispatch.scenes import KEY, attempted, busy, failed_after_submission, never, refusal, times_out
 from tests.simulation.store import Network
 
@@ -34,14 +35,20 @@ def test_the_intent_is_stored_before_the_effect_and_a_duplicate_learns_the_id(wo
 
 @pytest.mark.parametrize(
     ("returned", "ids"),
-    [(None, (None, None)), (True, (None, None)), (42, ("42", None)), (Submitted("r", "s"), ("r", "s"))],
+    [
+        (None, (None, None)),
+        (True, (None, None)),
+        (42, ("42", None)),
+        (Submitted("r", "s"), ("r", "s")),
+        (UUID(int=1), (str(UUID(int=1)), None)),
+    ],
 )
 def test_what_a_function_may_return(world, returned, ids):
     result = world.step().once(KEY, lambda dispatch: returned)
     assert (result.done, result.external_run_id, result.external_session_id) == (True, *ids)
 
 
-@pytest.mark.parametrize("returned", ["", "null", False, "x" * 257, "ghp_" + "a1B2" * 9])
+@pytest.mark.parametrize("returned", ["", "null", False, TimeoutError(), "x" * 257, "ghp_" + "a1B2" * 9])
 def test_a_doubtful_result_is_ambiguous(world, returned):
     result = refusal("submission_unknown", world.step().once, KEY, lambda dispatch: returned).result
     assert (result.done, result.external_run_id, result.status.submission) == (False, None, "ambiguous")
@@ -52,6 +59,34 @@ def test_a_coroutine_that_never_ran_is_not_green(world):
         pass
 
     refusal("effect_failed", world.step().once, KEY, effect)
+
+
+def test_an_async_generator_that_never_ran_is_not_green(world):
+    async def effect(dispatch):
+        yield
+
+    refusal("effect_failed", world.step().once, KEY, effect)
+
+
+def test_not_submitted_means_the_same_returned_as_raised(world):
+    refusal("effect_failed", world.step().once, KEY, lambda dispatch: NotSubmitted("busy"))
+    assert world.step(101).once(KEY, lambda dispatch: None).attempt == 2
+
+
+def test_a_lookup_may_answer_with_a_uuid(world):
+    attempted(world.step(), times_out)
+    found = world.step(101).once(KEY, never, lookup=lambda dispatch: UUID(int=1))
+    assert found.external_run_id == str(UUID(int=1))
+
+
+def test_the_text_false_does_not_lift_a_guard(world):
+    failed_after_submission(ledger := world.step())
+    refusal("invalid_option", ledger.once, KEY, never, retry="false")
+    refusal("invalid_option", ledger.claim, KEY, retry="false")
+    refusal("invalid_option", Ledger(local="unused").recover, key=KEY, owner_gone="false")
+    refusal("invalid_option", ledger.resolve, KEY, attempt=1, as_="cancel", reason="x", owner_gone="false")
+    refusal("invalid_option", ledger.widen, yes="no")
+    refusal("invalid_option", Ledger, local="unused", recreate="false")
 
 
 def test_an_exception_is_ambiguous_and_is_kept_as_the_cause(world):

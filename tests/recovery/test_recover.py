@@ -18,6 +18,7 @@ from tests.dispatch.scenes import (
     times_out,
 )
 from tests.standin import faults
+from tests.support import BRANCH
 
 
 def nothing(dispatch):
@@ -182,3 +183,12 @@ def test_a_key_with_no_run_is_refused_and_a_finished_one_is_not(step):
     with pytest.raises(Refused) as refused:
         step().recover(key="fianl")
     assert refused.value.code == "unknown_run"
+
+
+def test_a_deleted_ledger_is_not_taken_for_one_where_all_is_well(step, repo, tmp_path):
+    assert step().recover().count == 0
+    step().append(key=KEY)
+    step().recover(checkpoint=tmp_path / "checkpoint")
+    repo.delete_branch(BRANCH)
+    refusal("branch_deleted", step().recover)
+    refusal("branch_deleted", step().recover, checkpoint=tmp_path / "checkpoint")

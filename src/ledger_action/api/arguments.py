@@ -31,6 +31,20 @@ def address(key: str | None, run_id: str | None) -> Address:
     return Address(clean_key(key)) if run_id is None else Address(run_id=run_id.strip())
 
 
+def attempt(number: object) -> int:
+    """Digits are taken too, since the number often comes from a variable or a step's output."""
+    if not re.fullmatch(r"[1-9][0-9]{0,15}", str(number).strip()):
+        raise UsageError("invalid_option", f"attempt must be a whole number from 1, not {quoted(number)}.")
+    return int(str(number))
+
+
+def refuse_text_for_flags(**flags: object) -> None:
+    """The text "false" is true, and each of these flags lifts a guard or closes a run."""
+    for name, value in flags.items():
+        if isinstance(value, str):
+            raise UsageError("invalid_option", f"{name} must be True or False, not the text {quoted(value)}.")
+
+
 def choice(name: str, given: str, choices: Sequence[str]) -> str:
     for each in choices:
         if field_name(each) == field_name(given):

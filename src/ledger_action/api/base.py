@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 
+from ledger_action.api import arguments
 from ledger_action.github.context import Context, repository_name
 from ledger_action.github.patience import DEFAULT_TIMEOUT
 from ledger_action.github.people import People
@@ -33,6 +34,7 @@ class Base:
         Opening one makes no request, and reading creates nothing. `timeout` bounds the retries of each
         read or write, in seconds, as all times here are. `env` stands in for `os.environ`.
         """
+        arguments.refuse_text_for_flags(recreate=recreate)
         context, runtime = Context(dict(os.environ if env is None else env)), runtime or Runtime()
         store = open_store(context, repo=repo, local=local, token=token, timeout=timeout)
         github = store.github if isinstance(store, GitHubStore) else None

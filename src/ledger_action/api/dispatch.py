@@ -35,6 +35,7 @@ class DispatchCalls(Base):
         **fields: "Unpack[ClaimFields]",
     ) -> dispatching.Claim:
         """Record the intent to dispatch. Act only if the result is `claimed`, and then `confirm`."""
+        arguments.refuse_text_for_flags(final=final, retry=retry)
         policy = Policy(max_attempts, retry, grace, settle, wait=0)
         request = dispatching.Request(arguments.claim_draft(key, fields), policy, final, lookup)
         return commented(self._session, comment, lambda session: dispatching.claim(session, request))
@@ -59,7 +60,7 @@ class DispatchCalls(Base):
             report = NotSubmitted()
         elif ended != "success":
             report = Ambiguous(f"its step ended in {ended}", ids.ids if isinstance(ids, Ambiguous) else ids)
-        address = arguments.address(key, run_id)
+        address, attempt = arguments.address(key, run_id), arguments.attempt(attempt)
 
         def record(session: Session) -> Status:
             status = session.status(dispatching.confirm(session, address, attempt, report))
@@ -93,6 +94,7 @@ class DispatchCalls(Base):
         """
         if not (callable(run) or (isinstance(run, str) and run.strip())):
             raise UsageError("missing_option", "There is nothing to run. Give a command or a function.")
+        arguments.refuse_text_for_flags(final=final, retry=retry)
         policy = Policy(max_attempts, retry, grace, settle, wait)
         request = dispatching.Request(arguments.claim_draft(key, fields), policy, final, lookup)
         return commented(self._session, comment, lambda session: dispatching.once(session, request, run))

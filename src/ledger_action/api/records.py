@@ -50,6 +50,7 @@ class RecordCalls(Base):
 
     def widen(self, *, yes: bool = False) -> widening.Widened:
         """Put new runs in fanned-out directories from now on."""
+        arguments.refuse_text_for_flags(yes=yes)
         if not yes:
             message = "widen is for good, and IDKMesh's library will refuse the branch. To go on, pass yes."
             raise UsageError("missing_option", message)

@@ -99,6 +99,7 @@ class RunCalls(Base):
         progress: Progress | None = None,
     ) -> recovering.Recovery:
         """Settle what safely can be. Raises `NeedsRecovery`, with the result, while a run needs a person."""
+        arguments.refuse_text_for_flags(owner_gone=owner_gone)
         if lookup and not (key or key_prefix or connector):
             message = "A lookup knows one provider, so it needs key-prefix, key or connector."
             raise UsageError("missing_option", message)
@@ -135,6 +136,8 @@ class RunCalls(Base):
             raise UsageError("invalid_option", f"The verdict was not recorded: {ids.reason}.")
         if ids.given() and verdict != "submitted":
             raise UsageError("invalid_option", "An external id goes only with the verdict submitted.")
+        arguments.refuse_text_for_flags(owner_gone=owner_gone)
+        attempt = None if attempt is None else arguments.attempt(attempt)
         ruling = resolving.Ruling(verdict, attempt, arguments.reason(reason), ids, owner_gone, settle)
         address = arguments.address(key, run_id)
         return commented(

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 F = TypeVar("F", bound=Callable[..., Any])
 
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+_LONGEST_DURATION = 36500 * _SECONDS["d"]  # clocks overflow not far beyond it
 
 
 class Duration(click.ParamType[float]):
@@ -22,7 +23,9 @@ class Duration(click.ParamType[float]):
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
         if found := re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]+)?) ?([smhdw]?)", str(value).strip().lower()):
-            return float(found[1]) * _SECONDS[found[2]]
+            if (seconds := float(found[1]) * _SECONDS[found[2]]) > _LONGEST_DURATION:
+                raise click.BadParameter("it may be 100 years at most.", ctx, param)
+            return seconds
         raise click.BadParameter("write it as 90, 90s, 5m, 6h or 30d.", ctx, param)
 
 

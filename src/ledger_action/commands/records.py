@@ -24,10 +24,13 @@ documents = options.together(
 @options.run_address
 @click.option(
     "--state",
+    multiple=True,
     shell_complete=options.completing(LIFECYCLE),
     help="The run's new state. Several, with commas, make several records.",
 )
-@click.option("--if-state", help="Do nothing unless the run is in one of these states, or `new`.")
+@click.option(
+    "--if-state", multiple=True, help="Do nothing unless the run is in one of these states, or `new`."
+)
 @click.option("--attempt", type=options.COUNT, help="The number of the attempt that this is about.")
 @click.option("--submission", help="submitted, not_submitted, ambiguous or definite_failure.")
 @options.external_ids
@@ -40,7 +43,9 @@ documents = options.together(
 @options.opening_fields
 @click.option("--attach", multiple=True, metavar="KIND=FILE", help="JSON evidence to keep, as KIND=FILE.")
 @click.option("--key-prefix", help="Treat the documents as untrusted drafts, whose keys must start so.")
-@click.option("--allowed-states", help="Treat the documents as untrusted drafts, in only these states.")
+@click.option(
+    "--allowed-states", multiple=True, help="Treat the documents as untrusted drafts, in only these states."
+)
 @options.comment
 @options.writable_ledger
 def append(files: tuple[str, ...], **named: Any) -> Appended:

@@ -39,9 +39,17 @@ def log(**named: Any) -> Log:
 @click.command("list", cls=Command, view="listings:listing")
 @click.option("--open", is_flag=True, help="Only runs that are not finished.")
 @click.option(
-    "--state", shell_complete=options.completing(SHOWN_STATES), help="Only runs in one of these states."
+    "--state",
+    multiple=True,
+    shell_complete=options.completing(SHOWN_STATES),
+    help="Only runs in one of these states.",
 )
-@click.option("--plan", shell_complete=options.completing(PLANS), help="Only runs with one of these plans.")
+@click.option(
+    "--plan",
+    multiple=True,
+    shell_complete=options.completing(PLANS),
+    help="Only runs with one of these plans.",
+)
 @click.option("--key-prefix", help="Only runs whose key starts so.")
 @click.option("--connector", help="Only runs on this connector.")
 @click.option("--actor", help="Only runs that this login has a record in.")

@@ -1,7 +1,7 @@
 """Check what a caller brings, all of it, before the ledger is asked anything."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ledger_action.credentials import redact
@@ -9,10 +9,11 @@ from ledger_action.errors import Problem, Refused
 from ledger_action.ledger.options import overlaid
 from ledger_action.records.canonical import canonical, digest
 from ledger_action.records.documents import Document
-from ledger_action.records.drafts import Draft, read_draft
+from ledger_action.records.drafts import EMPTY_IDS, EXTERNAL_IDS, Draft, read_draft
 from ledger_action.records.rules import MAX_PROBLEMS, content_problems, is_complete, record_problems
 from ledger_action.records.schema import Record, record_schema
 from ledger_action.records.spelling import with_types
+from ledger_action.runs.filling import FAILED_STATES
 from ledger_action.runs.lifecycle import Reserved
 from ledger_action.runs.origin import parse_event_id
 from ledger_action.runs.untrusted import Limits
@@ -91,7 +92,20 @@ def read_steps(value: Any) -> list[Draft]:
         if parse_event_id(str(step.given("event", "event_id"))[:_LONGEST_ID]):
             message = "has the form that names an attempt's owner; choose another"
             raise Refused.because(Problem("invalid_draft", message, "/event/event_id"))
-    return steps
+        for name in EXTERNAL_IDS:
+            if step.given("provider", name) in EMPTY_IDS:  # it would mark the attempt as submitted
+                message = "came out empty or null; was the provider's reply what you expected?"
+                raise Refused.because(Problem("invalid_draft", message, f"/provider/{name}"))
+    return list(map(_without_idle_retryable, steps))
+
+
+def _without_idle_retryable(step: Draft) -> Draft:
+    """A step that chooses its state by an expression gives `retryable` either way. That is no failure."""
+    may_fail = step.given("event", "state") in (None, *FAILED_STATES)
+    unsubmitted = step.given("provider", "submission_state") in ("ambiguous", "definite_failure")
+    if may_fail or unsubmitted or list(step.given("failure") or ()) != ["retryable"]:
+        return step
+    return replace(step, fields={name: value for name, value in step.fields.items() if name != "failure"})
 
 
 def _item(document: Document, over: Mapping[str, Any], limits: Limits | None) -> Item:

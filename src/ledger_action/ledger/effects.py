@@ -8,18 +8,19 @@ from contextlib import contextmanager
 from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Literal
+from uuid import UUID
 
 from ledger_action import shell
 from ledger_action.errors import Refused, quoted
-from ledger_action.records.drafts import EXTERNAL_IDS
+from ledger_action.records.drafts import EMPTY_IDS, EXTERNAL_IDS
 from ledger_action.records.rules import content_problems
 from ledger_action.records.spelling import BOOLEANS, field_name
 from ledger_action.runs.settlement import Ambiguous, NotSubmitted, Report, Submitted
 
 log = logging.getLogger("ledger_action")
 
+_Id = str | int | UUID
 _MAX_OUTPUT_CHARACTERS = 2**20
-_EMPTY = ("", "null")  # the second is what `jq -r` prints for a missing field
 _OUTPUT_NAMES = (*EXTERNAL_IDS, "submission", "retryable", "found")
 
 
@@ -33,7 +34,7 @@ class Dispatch:
 
 
 Effect = str | Callable[[Dispatch], object]
-Lookup = str | Callable[[Dispatch], Submitted | str | int | bool | None]
+Lookup = str | Callable[[Dispatch], Submitted | str | int | UUID | bool | None]
 Sighting = Submitted | Literal[False] | None  # found, not found, or no answer
 
 
@@ -67,7 +68,7 @@ def look_up(lookup: Lookup, dispatch: Dispatch, env: Mapping[str, str]) -> Sight
             answer = lookup(dispatch)
             if answer is False:
                 return False
-            ids = _returned(answer) if isinstance(answer, Submitted | str | int) and answer else None
+            ids = _returned(answer) if isinstance(answer, Submitted | _Id) and answer else None
             return ids if isinstance(ids, Submitted) else _no_answer("it returned neither an id nor False")
         with _talking_to(dispatch, env, said) as variables:
             status = shell.run(lookup, variables)
@@ -91,7 +92,7 @@ def checked_ids(*given: object) -> Submitted | Ambiguous:
         if value is not None
     }
     for name, value in ids.items():
-        if value in _EMPTY:
+        if value in EMPTY_IDS:
             return Ambiguous(f"its {name} came out empty")
         if len(value) > 256 or content_problems(value):
             return Ambiguous(f"its {name} cannot be stored: it is too long, or holds a credential")
@@ -99,14 +100,17 @@ def checked_ids(*given: object) -> Submitted | Ambiguous:
 
 
 def _returned(value: object) -> Report:
-    if inspect.iscoroutine(value) or inspect.isgenerator(value):
-        value.close()
+    if inspect.iscoroutine(value) or inspect.isgenerator(value) or inspect.isasyncgen(value):
+        if not inspect.isasyncgen(value):
+            value.close()
         return NotSubmitted("the function only made a coroutine or generator, which did not run")
-    if inspect.isawaitable(value) or value is False:
+    if isinstance(value, NotSubmitted):  # an easy slip, since `Submitted` is returned
+        return value
+    if inspect.isawaitable(value) or isinstance(value, BaseException) or value is False:
         return Ambiguous("the function did not return a result that means success")
     if isinstance(value, Submitted):
         return checked_ids(*astuple(value))
-    is_id = isinstance(value, str | int) and value is not True
+    is_id = isinstance(value, _Id) and value is not True
     return checked_ids(value) if is_id else Submitted()
 
 
@@ -123,7 +127,7 @@ def _reported(ended: str, said: Mapping[str, str], *, succeeded: bool) -> Report
 
 
 def _has_an_id(said: Mapping[str, str]) -> bool:
-    return any(said.get(name, "") not in _EMPTY for name in EXTERNAL_IDS)
+    return any(said.get(name, "") not in EMPTY_IDS for name in EXTERNAL_IDS)
 
 
 def _no_answer(why: str) -> Sighting:

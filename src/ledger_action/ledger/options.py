@@ -11,6 +11,7 @@ from ledger_action.records.drafts import merged
 from ledger_action.records.rules import content_problems
 from ledger_action.records.spelling import field_name, with_json_types
 
+_DRAFT = "<draft>"  # what a syntax error is said to be in
 _WORK_UNIT_FIELDS = ("id", "version", "digest", "source_revision")
 
 
@@ -53,8 +54,9 @@ def draft_document(options: Mapping[str, Any], accepted: type[Any]) -> dict[str,
     if "work_unit" in given:
         given["work_unit"] = _work_unit(load(given["work_unit"]))
     rest = given.pop("draft", {})
-    rest = only_value(parse_values(rest), None) if isinstance(rest, str) else dict(rest)
-    return overlaid(rest, given)
+    if isinstance(rest, str):
+        rest = only_value(parse_values(rest, _DRAFT), _DRAFT)
+    return overlaid(dict(rest) if isinstance(rest, Mapping) else rest, given)
 
 
 def overlaid(document: Any, over: Mapping[str, Any]) -> dict[str, Any]:

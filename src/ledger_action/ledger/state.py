@@ -176,9 +176,8 @@ def refuse_unless_writable(run: Run) -> None:
         raise Refused.because(Problem(code, message))
 
 
-def unknown_run(
-    key: str | None, run_id: str | None, advice: str = "check the spelling and the branch"
-) -> Refused:
+def unknown_run(key: str | None, run_id: str | None, advice: str | None = None) -> Refused:
+    advice = advice or "check the spelling and the branch" + ("" if key else ", or pass a key as key")
     name = f"the key {quoted(key, 256)}" if key else f"the id {quoted(run_id, 192)}"
     return NotYet.because(Problem("unknown_run", f"No run has {name}; {advice}."))
 

@@ -12,6 +12,7 @@ from ledger_action.records.schema import Record, record_schema, unknown_field
 from ledger_action.records.spelling import field_name, given_twice, tidy, with_json_types
 
 EXTERNAL_IDS = ("external_run_id", "external_session_id", "external_job_id")
+EMPTY_IDS = ("", "null")  # the second is what `jq -r` prints for a missing field
 NEW = "new"  # for `if_state`: the run has no record yet
 MAX_NOTE = 1000
 MAX_STATES = 64

@@ -26,7 +26,7 @@ _CLASSIFICATIONS = {
     "cancelled": "cancelled",
 }
 _SUBMISSIONS = ("submitted", "ambiguous", "definite_failure")
-_FAILED_STATES = ("admission_blocked", "attempt_failed", "verification_error")
+FAILED_STATES = ("admission_blocked", "attempt_failed", "verification_error")
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,7 @@ def _opening(draft: Draft, run: Run, stamp: Stamp) -> Record:
 
 
 def _failure(draft: Draft, state: str) -> Record | None:
-    if not draft.given("failure") and not (draft.given("event", "state") and state in _FAILED_STATES):
+    if not draft.given("failure") and not (draft.given("event", "state") and state in FAILED_STATES):
         return None
     classification = _CLASSIFICATIONS.get(state, "internal")
     return {"code": LIFECYCLE[state].event_type, "classification": classification, "retryable": False}

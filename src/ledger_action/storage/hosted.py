@@ -91,7 +91,7 @@ class GitHubStore:
             if "already exists" in declined.said:
                 raise RaceLost from None
             # "Reference update failed" can be a race, a passing fault, a rule or a clash of names.
-            advice = "is a rule, or a branch with a clashing name, in the way?"
+            advice = "a rule, or a branch with a clashing name, may be in the way"
             raise Transient(f"could not create {quoted(branch)}, {quoted(declined.said)}; {advice}") from None
         return str(root)
 

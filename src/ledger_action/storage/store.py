@@ -165,7 +165,7 @@ _BAD_IN_BRANCH = re.compile(
 
 def branch_name(text: str) -> str:
     name = text.strip().removeprefix("refs/heads/")
-    if _BAD_IN_BRANCH.search(name) or len(name) > 200:
+    if _BAD_IN_BRANCH.search(name) or len(name) > 200 or not name.isprintable():
         raise UsageError("invalid_option", f"{quoted(text)} is not a name that Git allows for a branch.")
     return name
 
