@@ -7,7 +7,7 @@ import pytest
 
 from ledger_action import Ledger
 from ledger_action.errors import LedgerError, Refused, Unreachable
-from ledger_action.ledger.evidence import KINDS, MAX_EVIDENCE_BYTES
+from ledger_action.ledger.evidence import KINDS, MAX_EVIDENCE_BYTES, Attachment
 from tests.audit.arranging import DOCUMENT, EVIDENCE_BRANCH, TOKEN
 from tests.standin import faults
 from tests.support import BRANCH, action, cli
@@ -147,6 +147,26 @@ def test_altered_evidence_is_neither_served_nor_built_on(repo, sound, ledger):
         ledger.evidence(DOCUMENT.reference["digest"])
     with pytest.raises(Refused, match="does not match its digest"):
         attach(ledger, candidate_reference=json.loads(DOCUMENT.content))
+
+
+@pytest.mark.parametrize(
+    ("content", "code"),
+    [
+        (b"\xff", "invalid_json"),
+        (b'["\\ud800"]', "invalid_json"),
+        (b"[NaN]", "non_canonical_number"),
+        (b"[" * 200 + b"]" * 200, "too_deep"),
+        (b'{"passed":false,"passed":true}', "not_canonical"),
+        (json.dumps([TOKEN]).encode(), "secret_detected"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_attach_would_not_store_is_not_served(repo, sound, ledger, content, code):
+    planted = Attachment("result_manifest", content)
+    repo.commit(EVIDENCE_BRANCH, {planted.path: content + b"\n"})
+    with pytest.raises(Refused) as refused:
+        ledger.evidence(planted.reference["digest"])
+    assert refused.value.code == code
 
 
 def test_evidence_that_we_do_not_keep_has_no_link(sound, ledger):

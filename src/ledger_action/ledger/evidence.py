@@ -142,14 +142,24 @@ def fetch(session: Session, wanted: str, kind: str | None) -> Fetched:
             if snapshot.head and (content := snapshot.file(path)) is not None:
                 if not is_intact(content, wanted):
                     raise _altered(path)
-                try:
-                    document = json.loads(content)
-                except (ValueError, RecursionError):
-                    raise _altered(path) from None
-                return Fetched(each, wanted, session.store.permalink(snapshot.head, path), document)
+                url = session.store.permalink(snapshot.head, path)
+                return Fetched(each, wanted, url, _document_in(content, path))
         raise NotYet("evidence_missing", f"The evidence branch has no {wanted}. Somebody else may keep it.")
 
     return session.evidence_branch.transact(Want.of(files=paths.values()), decide, fresh=True).value
+
+
+def _document_in(content: bytes, path: str) -> Any:
+    """Any writer can store bytes under their true digest. Serve only what `attach` could have stored."""
+    try:
+        document = json.loads(content)
+    except (ValueError, RecursionError):
+        raise Refused.because(Problem("invalid_json", "has its digest, but is not JSON", path)) from None
+    if problems := content_problems(document):
+        raise Refused.because(*(problem.at(path, None) for problem in problems))
+    if sorted_json(document) + b"\n" != content:
+        raise Refused.because(Problem("not_canonical", "is not compact JSON with sorted keys", path))
+    return document
 
 
 def references_of(record: Record) -> Iterator[Record]:
