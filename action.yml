@@ -123,6 +123,8 @@ inputs:
     description: "Why. It is recorded with your name. (resolve)"
   since:
     description: "An earlier head, which must still be an ancestor. (verify)"
+  allow-missing:
+    description: "Pass if the ledger was never written. (verify)"
   require:
     description: "The evidence that runs must carry, or none. Default: all. (retention)"
   warn-size:
@@ -433,6 +435,7 @@ runs:
         LEDGER_INPUT_AS: ${{ inputs.as }}
         LEDGER_INPUT_REASON: ${{ inputs.reason }}
         LEDGER_INPUT_SINCE: ${{ inputs.since }}
+        LEDGER_INPUT_ALLOW_MISSING: ${{ inputs.allow-missing }}
         LEDGER_INPUT_REQUIRE: ${{ inputs.require }}
         LEDGER_INPUT_WARN_SIZE: ${{ inputs.warn-size }}
         LEDGER_INPUT_MAX_SIZE: ${{ inputs.max-size }}

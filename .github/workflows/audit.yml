@@ -75,6 +75,14 @@ jobs:
           branch: ${{ inputs.branch }}
           since: ${{ inputs.since }}
           checkpoint: .ledger-audit/checkpoint.json
+          allow-missing: true # a ledger that had a checkpoint, or that was deleted, still fails
+
+      - name: Say that there was no ledger
+        if: ${{ !steps.verify.outputs.head }}
+        shell: bash
+        run: >-
+          echo "::warning title=No ledger::Nothing was verified. Unless nothing has been recorded yet,
+          check the inputs repository and branch."
 
       - name: Say that there was no checkpoint
         if: steps.verify.outputs.head && !steps.verify.outputs.since

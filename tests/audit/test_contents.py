@@ -7,7 +7,7 @@ import pytest
 from benchmarks import ledgers, scanning
 from ledger_action import Ledger, credentials
 from ledger_action.commands.declaration import to_json
-from ledger_action.ledger.audit import findings, history
+from ledger_action.ledger.audit import findings
 from ledger_action.ledger.audit.leaks import Screen
 from ledger_action.records.canonical import canonical
 from ledger_action.runs import layout
@@ -24,7 +24,6 @@ from tests.audit.arranging import (
     rechained,
 )
 from tests.standin import SUBMODULE, SYMLINK
-from tests.standin.objects import DIRECTORY
 from tests.support import BRANCH, cli
 
 RUN, LAST, NEXT = files_of(1), path_of(1, 10), path_of(1, 11)
@@ -105,15 +104,9 @@ def test_odd_names_stay_text(repo):
     assert not any(text in as_text.stdout + as_text.stderr for text in ("\n::", "\x1b", TOKEN))
 
 
-def test_a_few_trees_that_name_a_billion_files(repo, monkeypatch):
+def test_a_flood_of_problems_has_an_end(verify, monkeypatch):
     monkeypatch.setattr(findings, "MAX_PROBLEMS", 50)
-    monkeypatch.setitem(history._DIFF_ENV, "GIT_ALLOC_LIMIT", "1m")
-    entry = (0o100644, b"")
-    for _ in range(9):
-        entry = (DIRECTORY, repo.objects.write_tree(None, {str(name): entry for name in range(10)}))
-    repo.commit(BRANCH, MARKER)
-    repo.commit(BRANCH, {"bomb": entry})
-    result = Ledger(local=repo.path).verify()
+    result = verify({f"junk/{number}": b"" for number in range(60)})
     assert (codes(result.problems), len(result.problems)) == ({"foreign_file"}, 50)
     assert any("stopped after" in text for text in result.not_checked)
 

@@ -2,9 +2,10 @@ import pytest
 
 from benchmarks import ledgers
 from ledger_action import Ledger
-from ledger_action.errors import UsageError
+from ledger_action.errors import Refused, UsageError
 from ledger_action.ledger.audit.keeping import DAY, MIB
 from ledger_action.runs import layout
+from ledger_action.views import audit
 from tests.audit.arranging import (
     DOCUMENT,
     EVIDENCE_BRANCH,
@@ -144,6 +145,24 @@ def test_which_artifacts_may_expire(github, repo):
     }
     assert result.may_expire == [repo.artifacts[0]["id"]]
     assert ["only copy" in note.message for note in result.notes] == [True]
+
+
+def test_an_inconsistent_run_keeps_its_artifacts(github, repo):
+    ledger = open_ledger(github.env(repo) | job(1))
+    run_id = ledger.append(key="a", state="admitted cancelled").records[0].run_id
+    repo.add_artifact("proof", 1)
+    assert ledger.retention(artifact_age=0).may_expire
+    repo.commit(BRANCH, {f"{layout.run_folder(run_id, wide=False)}/{layout.record_name(3)}": "{}"})
+    result = ledger.retention(artifact_age=0)
+    assert [each.verdict for each in result.artifacts] == ["keep"]
+    assert any("inconsistent" in text for text in result.not_checked)
+
+
+def test_a_branch_that_is_no_ledger_is_not_in_order(github, repo, ledger):
+    repo.commit("feature", {"README.md": "hello"})
+    with pytest.raises(Refused, match="not a ledger"):
+        open_ledger(github.env(repo), branch="feature").retention()
+    assert "no ledger" in audit.retention(ledger.retention())[0].text
 
 
 def test_artifacts_that_cannot_be_listed_are_not_checked(github, repo, sound):

@@ -1,6 +1,7 @@
 """`verify` with GitHub's word, with a checkpoint, and as a command."""
 
 import json
+import subprocess
 
 import pytest
 
@@ -27,9 +28,12 @@ def test_what_the_product_writes_verifies_with_a_read_only_token(github, repo, l
     assert len(github.requests("api")) == 4  # the head, two kinds of activity, and a page of signatures
 
 
-def test_a_ledger_that_never_existed_is_said_to_be_missing(repo, ledger, tmp_path):
-    for result in (ledger.verify(), Ledger(local=tmp_path / "none").verify()):
+def test_a_ledger_that_never_existed_fails_unless_that_is_allowed(repo, ledger, tmp_path):
+    for each in (ledger, Ledger(local=tmp_path / "none")):
+        assert codes(each.verify().problems) == {"no_ledger"}
+        result = each.verify(allow_missing=True)
         assert (result.ok, result.head, codes(result.notes)) == (True, None, {"no_ledger"})
+        assert not each.verify("a" * 40, allow_missing=True).ok
     assert repo.branches() == ["main"]
     assert not (tmp_path / "none").exists()
 
@@ -38,8 +42,36 @@ def test_a_deleted_ledger_fails_and_names_its_last_head(repo, sound, ledger):
     repo.delete_branch(BRANCH)
     assert [(each.code, each.commit) for each in ledger.verify().problems] == [("branch_deleted", sound.head)]
     assert "history_rewritten" in codes(ledger.verify(sound.head).problems)
+    assert not ledger.verify(allow_missing=True).ok
     repo.commit(BRANCH, MARKER)
     assert codes(ledger.verify().problems) == {"branch_deleted"}
+
+
+@pytest.fixture
+def checkout(repo, sound, tmp_path):
+    subprocess.run(["git", "clone", "-q", "--branch", BRANCH, repo.path, tmp_path / "clone"], check=True)
+    return tmp_path / "clone"
+
+
+def test_a_clone_with_the_ledger_checked_out_can_be_audited(checkout, sound, tmp_path):
+    ledger = Ledger(local=checkout)
+    assert ledger.verify(sound.root).ok
+    assert ledger.retention().runs == 2
+    assert ledger.report(tmp_path / "site").verified
+
+
+def test_a_clones_own_branch_does_not_hide_what_was_fetched(repo, checkout):
+    tampered = repo.commit(BRANCH, {path_of(2, 10): None})
+    subprocess.run(["git", "-C", checkout, "fetch", "-q"], check=True)
+    [problem] = Ledger(local=checkout).verify().problems
+    assert (problem.code, problem.commit) == ("stale_clone", tampered)
+
+
+def test_a_clone_that_is_ahead_of_its_origin_passes(repo, sound, tmp_path):
+    subprocess.run(["git", "clone", "-q", repo.path, tmp_path / "clone"], check=True)
+    ledger = Ledger(local=tmp_path / "clone")
+    ledger.append(key="new", state="admitted")
+    assert ledger.verify(sound.head).ok
 
 
 def test_a_stale_read_is_not_taken_for_a_missing_branch(github, repo, ledger):

@@ -31,7 +31,7 @@ def test_the_checkpoint_carries_over_and_catches_a_rewind(act, github, repo):
     assert len(repo.caches) == 2
 
 
-def test_an_empty_ledger_passes_and_keeps_nothing(act, repo):
+def test_an_empty_ledger_passes_with_a_warning_and_keeps_nothing(act, repo):
     run = audit(act)
     assert "There is no ledger to verify" in run.job("audit").log
-    assert (run.annotations, repo.caches, repo.branches()) == ([], [], ["main"])
+    assert (titles(run, "warning"), repo.caches, repo.branches()) == (["No ledger"], [], ["main"])

@@ -16,18 +16,23 @@ if TYPE_CHECKING:  # imported on use, since every step pays for start-up
 
 class AuditCalls(Base):
     def verify(
-        self, since: str | None = None, *, checkpoint: File | None = None, progress: Progress | None = None
+        self,
+        since: str | None = None,
+        *,
+        checkpoint: File | None = None,
+        allow_missing: bool = False,
+        progress: Progress | None = None,
     ) -> "Verification":
         """Audit the whole branch and its history. Findings are returned, not raised: look at `ok`.
 
         `since` is a head that was kept elsewhere, and must still be an ancestor. A `checkpoint` file
-        keeps it for you, and moves on to the new head if all is well.
+        keeps it for you, and moves on to the new head if all is well. A ledger that does not exist
+        is a problem, unless `allow_missing`.
         """
         from ledger_action.ledger.audit.verifying import verify
 
-        return verify(
-            self._session, since, checkpoint=Path(checkpoint) if checkpoint else None, progress=progress
-        )
+        file = Path(checkpoint) if checkpoint else None
+        return verify(self._session, since, checkpoint=file, allow_missing=allow_missing, progress=progress)
 
     def retention(
         self,

@@ -18,10 +18,11 @@ _MIB = click.FloatRange(min=0)
 @click.command(cls=Command, view="audit:verification")
 @click.option("--since", metavar="COMMIT", help="An earlier head, which must still be an ancestor.")
 @click.option("--checkpoint", metavar="FILE", help="A file that keeps the last head that passed, as since.")
+@click.option("--allow-missing", is_flag=True, help="Pass if the ledger was never written.")
 @options.ledger
 def verify(**named: Any) -> Verification:
     """Audit the whole ledger and its history."""
-    result = options.open_ledger(named).verify(**options.given(named))
+    result = options.open_ledger(named).verify(**options.given(named), progress=options.progress())
     if not result.ok:
         raise Refused(
             "verify_failed", f"The ledger does not verify. {_first(result.problems)}", result=result
@@ -37,7 +38,7 @@ def verify(**named: Any) -> Verification:
 @options.ledger
 def retention(**named: Any) -> Retention:
     """Check that evidence is kept, and say which artifacts may expire."""
-    result = options.open_ledger(named).retention(**options.given(named))
+    result = options.open_ledger(named).retention(**options.given(named), progress=options.progress())
     if not result.ok:
         raise Refused("retention_failed", f"Retention falls short. {_first(result.problems)}", result=result)
     return result

@@ -36,7 +36,7 @@ def scan(session: Session, progress: Progress | None = None) -> Iterator[Scan]:
         return
     with mirror(session, [session.branch_name], history=False) as git:
         head = git.head(session.branch_name) or links.commit
-        yield Scan(replace(links, commit=head), seen.value, runs_in(git.contents(git.tree(head)), progress))
+        yield Scan(replace(links, commit=head), seen.value, runs_in(files_at(git, head), progress))
 
 
 @contextmanager
@@ -45,6 +45,10 @@ def mirror(session: Session, branches: list[str], *, history: bool) -> Iterator[
         yield session.branch.patiently(
             lambda: stack.enter_context(session.store.mirror(branches, history=history))
         )
+
+
+def files_at(git: GitRepository, commit: str) -> Files:
+    return git.contents(git.leaves(commit))
 
 
 def runs_in(files: Files, progress: Progress | None = None) -> Iterator[Run]:

@@ -4,9 +4,9 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -15,6 +15,7 @@ from ledger_action.errors import Refused, quoted
 from ledger_action.github.context import without_tokens
 
 REGULAR_FILE = 0o100644
+DIRECTORY = 0o040000
 MAX_BLOB_BYTES = 16 * 2**20  # no record that the schema allows is as large
 
 # These would point Git at the caller's repository, or change what its objects appear to be.
@@ -43,6 +44,14 @@ _SETTINGS = (
     "core.deltaBaseCacheLimit=32m",
 )
 _BLOB_TYPES = (0o10, 0o12)  # a file or a symbolic link
+_EMPTY_TREES = (  # by SHA-1 and by SHA-256
+    b"4b825dc642cb6eb9a060e54bf8d69288fbee4904",
+    b"6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
+)
+# A few small trees can name billions of paths. In a ledger only evidence repeats, at most once for each kind.
+_PATHS_PER_OBJECT = 4
+_SPARE_PATHS = 50_000
+_MAX_PATH_BYTES = 4096
 _PATHS_PER_CALL = 200
 _BLOBS_PER_CALL = 10_000
 _PIPE_BYTES = 2**20
@@ -54,14 +63,19 @@ class GitError(Refused):
         super().__init__("git_failed", f"git {command} failed: {quoted(self.said, 400)}")
 
 
+class Unreadable(Refused):
+    """The branch has a shape that no writer makes, and that could keep a reader busy for ever."""
+
+    def __init__(self, why: str) -> None:
+        super().__init__(
+            "unreadable_branch", f"The branch cannot be read: {why}. See who made its latest commits."
+        )
+
+
 class Entry(NamedTuple):
     path: str
     mode: int
     oid: str
-
-    @property
-    def is_blob(self) -> bool:
-        return self.mode >> 12 in _BLOB_TYPES
 
 
 class GitRepository:
@@ -83,12 +97,17 @@ class GitRepository:
 
     @contextmanager
     def stream(
-        self, *arguments: str, stdin: IO[bytes] | None = None, env: Mapping[str, str] | None = None
+        self,
+        *arguments: str,
+        stdin: IO[bytes] | None = None,
+        env: Mapping[str, str] | None = None,
+        seconds: float | None = None,
     ) -> Iterator[IO[bytes]]:
         """The output of a command as it comes. Read it to the end, or leave by an exception."""
         with (
             tempfile.TemporaryFile() as said,
             self._start(arguments, stdin or subprocess.DEVNULL, said, env) as git,
+            _stopped_after(seconds, git) as overdue,
         ):
             assert git.stdout
             _let_run_ahead(git.stdout)
@@ -98,32 +117,11 @@ class GitRepository:
                 git.kill()
                 raise
             git.stdout.close()
-            if git.wait():
+            if git.wait() and overdue.is_set():
+                raise Unreadable(f"git {arguments[0]} was still at it after {seconds:,.0f} seconds")
+            if git.returncode:
                 said.seek(0)
                 raise GitError(arguments[0], said.read())
-
-    @contextmanager
-    def meanwhile(
-        self, *arguments: str, stdin: IO[bytes] | None = None, env: Mapping[str, str] | None = None
-    ) -> Iterator[Callable[[], IO[bytes]]]:
-        """Start a command while we do other work. Calling the result waits for it, and gives its output."""
-        with (
-            tempfile.TemporaryFile() as said,
-            tempfile.TemporaryFile() as output,
-            self._start(arguments, stdin or subprocess.DEVNULL, said, env, output) as git,
-        ):
-
-            def finished() -> IO[bytes]:
-                if git.wait():
-                    said.seek(0)
-                    raise GitError(arguments[0], said.read())
-                output.seek(0)
-                return output
-
-            try:
-                yield finished
-            finally:
-                git.kill()
 
     def head(self, branch: str) -> str | None:
         """In a clone, a branch that was never checked out is there only as the remote's."""
@@ -142,14 +140,37 @@ class GitRepository:
 
     def tree(self, commit: str) -> Iterator[Entry]:
         """Every file of a commit, in order of path."""
-        with self.stream("ls-tree", "-r", "-z", commit) as listing:
-            yield from map(_entry, split_at_nul(listing))
+        return (entry for entry in self.leaves(commit) if entry.mode != DIRECTORY)
+
+    def leaves(self, commit: str) -> Iterator[Entry]:
+        """Every file and empty directory of a commit, in order of path. Git's diffs never show the latter."""
+        objects: set[bytes] = set()
+        previous = b""
+        with self.stream("ls-tree", "-r", "-t", "-z", commit) as listing:
+            for count, line in enumerate(split_at_nul(listing), 1):
+                what, _, path = line.partition(b"\t")
+                is_directory = what.startswith(b"04")
+                place = path + b"/" if is_directory else path  # as Git sorts
+                objects.add(what)
+                if count > _SPARE_PATHS + _PATHS_PER_OBJECT * len(objects):
+                    raise Unreadable(
+                        f"{len(objects):,} files and directories stand at {count:,} paths or more"
+                    )
+                if len(path) > _MAX_PATH_BYTES:
+                    raise Unreadable(f"a path is longer than {_MAX_PATH_BYTES:,} bytes")
+                if place <= previous:  # then a reader that asks for one path may not get what we list
+                    raise Unreadable(f"{quoted(_entry(line).path, 200)} is out of order, or is there twice")
+                previous = place
+                if not is_directory or what.endswith(_EMPTY_TREES):
+                    yield _entry(line)
 
     def size(self, commit: str) -> int:
         """The bytes in all of a commit's files."""
-        with self.stream("ls-tree", "-r", "-l", "-z", commit) as listing:
-            sizes = (line.split(maxsplit=4)[3] for line in split_at_nul(listing))
-            return sum(int(size) for size in sizes if size.isdigit())
+        with tempfile.TemporaryFile() as wanted:
+            wanted.writelines(f"{entry.oid}\n".encode() for entry in self.tree(commit))
+            wanted.seek(0)
+            with self.stream("cat-file", "--batch-check=%(objectsize)", "--buffer", stdin=wanted) as sizes:
+                return sum(int(line) for line in sizes if line[:-1].isdigit())
 
     def contents(self, entries: Iterable[Entry]) -> Iterator[tuple[Entry, bytes | None]]:
         """Each entry with its content: None if that is not a blob, is missing or is too large.
@@ -172,7 +193,6 @@ class GitRepository:
         stdin: int | IO[bytes],
         stderr: int | IO[bytes],
         env: Mapping[str, str] | None = None,
-        stdout: int | IO[bytes] = subprocess.PIPE,
     ) -> "subprocess.Popen[bytes]":
         inherited = {k: v for k, v in without_tokens(os.environ).items() if k not in _CALLERS_REPOSITORY}
         settings = (part for setting in _SETTINGS for part in ("-c", setting))
@@ -182,7 +202,7 @@ class GitRepository:
                 command,
                 bufsize=_PIPE_BYTES // 4,
                 stdin=stdin,
-                stdout=stdout,
+                stdout=subprocess.PIPE,
                 stderr=stderr,
                 env={**inherited, **_FIXED, **(env or {})},
             )
@@ -201,6 +221,24 @@ def _as_input(content: bytes) -> Iterator[IO[bytes]]:
         yield file
 
 
+@contextmanager
+def _stopped_after(seconds: float | None, git: "subprocess.Popen[bytes]") -> Iterator[threading.Event]:
+    overdue = threading.Event()
+
+    def stop() -> None:
+        overdue.set()
+        git.kill()
+
+    timer = threading.Timer(seconds or 0, stop)
+    timer.daemon = True
+    if seconds is not None:
+        timer.start()
+    try:
+        yield overdue
+    finally:
+        timer.cancel()
+
+
 def _let_run_ahead(pipe: IO[bytes]) -> None:
     """Through a pipe of the usual size, Git and Python mostly take turns. Only Linux can enlarge one."""
     if sys.platform == "linux":
@@ -212,7 +250,7 @@ def _let_run_ahead(pipe: IO[bytes]) -> None:
 
 def split_at_nul(stream: IO[bytes]) -> Iterator[bytes]:
     rest = b""
-    for block in iter(partial(stream.read, 2**16), b""):
+    while block := stream.read(2**16 + len(rest)):  # doubling keeps an endless item linear
         *items, rest = (rest + block).split(b"\0")
         yield from items
 

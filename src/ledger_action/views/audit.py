@@ -11,7 +11,7 @@ from ledger_action.ledger.audit.protection import Verdict
 from ledger_action.ledger.audit.retention import Retention
 from ledger_action.ledger.audit.verifying import Verification
 from ledger_action.runs.layout import ADVISED_WIDTH
-from ledger_action.views.page import Cell, Code, Facts, Heading, Page, Paragraph, Span, Table, Tone
+from ledger_action.views.page import Cell, Code, Facts, Heading, Page, Paragraph, Span, Table, Tone, counted
 
 _MAX_PROBLEMS = 200
 _MAX_NOTES = 20
@@ -19,18 +19,18 @@ _TONES: dict[Verdict, Tone] = {"fail": "bad", "warn": "warning", "unknown": "war
 
 
 def verification(result: Verification) -> Page:
-    if not result.ok:
-        title = Heading(f"The ledger does not verify: {_count(len(result.problems), 'problem')}", "bad")
-    elif result.head:
-        title = Heading("The ledger verifies", "good")
+    if result.head is None and all(each.code == "no_ledger" for each in result.problems):
+        title = Heading("There is no ledger to verify", "warning" if result.ok else "bad")
+    elif not result.ok:
+        title = Heading(f"The ledger does not verify: {counted(len(result.problems), 'problem')}", "bad")
     else:
-        title = Heading("There is no ledger to verify", "warning")
+        title = Heading("The ledger verifies", "good")
     page: Page = [title]
     if result.head:
         sizes = (
-            _count(result.runs, "run"),
-            _count(result.records, "record"),
-            _count(result.commits, "commit"),
+            counted(result.runs, "run"),
+            counted(result.records, "record"),
+            counted(result.commits, "commit"),
         )
         page.append(Facts([("Head", result.head), ("Since", result.since), ("Holds", ", ".join(sizes))]))
     scope = [(Span("checked"), text) for text in result.checked]
@@ -44,14 +44,16 @@ def verification(result: Verification) -> Page:
 
 
 def retention(result: Retention) -> Page:
-    if result.ok:
+    if result.head is None:
+        title = Heading("There is no ledger to check", "warning")
+    elif result.ok:
         title = Heading("Retention is in order", "good")
     else:
-        title = Heading(f"Retention falls short: {_count(len(result.problems), 'problem')}", "bad")
+        title = Heading(f"Retention falls short: {counted(len(result.problems), 'problem')}", "bad")
     verdicts = Counter(each.verdict.replace("_", " ") for each in result.artifacts)
     facts = [
         ("Head", result.head),
-        ("Holds", f"{_count(result.runs, 'run')}, {_count(result.records, 'record')}"),
+        ("Holds", f"{counted(result.runs, 'run')}, {counted(result.records, 'record')}"),
         ("Size", f"{result.size_bytes / MIB:,.1f} MiB, with {result.evidence_bytes / MIB:,.1f} of evidence"),
         ("Width", "widened" if result.wide else f"{result.width:,} of {ADVISED_WIDTH:,} entries"),
         ("Artifacts", ", ".join(f"{count:,} {verdict}" for verdict, count in verdicts.items()) or None),
@@ -93,7 +95,3 @@ def _table(columns: list[str], rows: Sequence[Sequence[Cell]], limit: int) -> Pa
     if len(rows) > limit:
         page.append(Paragraph(f"The JSON result has {len(rows) - limit:,} more."))
     return page
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -13,7 +13,7 @@ from ledger_action.records.schema import Record
 from ledger_action.records.stored import load_record
 from ledger_action.runs import layout
 from ledger_action.runs.chain import Run, misplacement
-from ledger_action.storage.git import MAX_BLOB_BYTES, REGULAR_FILE, Entry
+from ledger_action.storage.git import DIRECTORY, MAX_BLOB_BYTES, REGULAR_FILE, Entry
 
 FILES = "files: the marker, names, modes, canonical bytes, and no credential"
 RUNS = "runs: the schema, chains, the lifecycle and admissions"
@@ -58,7 +58,9 @@ class Contents:
 
     def regular(self, entry: Entry, content: bytes | None) -> bytes | None:
         """What holds for any file of either branch. Returns the content, if there is any to judge."""
-        if entry.mode != REGULAR_FILE:
+        if entry.mode == DIRECTORY:
+            self.findings.problem("bad_mode", entry.path, "is an empty directory")
+        elif entry.mode != REGULAR_FILE:
             self.findings.problem("bad_mode", entry.path, f"has the mode {entry.mode:06o}, not 100644")
         elif content is None:
             message = f"is larger than {MAX_BLOB_BYTES // 2**20} MiB, or is missing from the repository"

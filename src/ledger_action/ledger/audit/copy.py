@@ -9,6 +9,7 @@ from ledger_action.ledger.session import Session
 from ledger_action.runs import layout
 from ledger_action.storage.branch import Tentative
 from ledger_action.storage.git import GitRepository
+from ledger_action.storage.local import LocalStore
 from ledger_action.storage.store import Snapshot, Want
 
 
@@ -23,11 +24,7 @@ class Copy:
 @contextmanager
 def copy_of(session: Session, *, history: bool) -> Iterator[Copy | None]:
     """None if there is no ledger. This does not read the marker, since a damaged one is a finding."""
-
-    def exists(snapshot: Snapshot) -> bool | Tentative[bool]:
-        return True if snapshot.head else Tentative(False)
-
-    seen = session.branch.transact(Want(), exists, fresh=True).snapshot
+    seen = _look(session)
     if seen.head is None:
         yield None
         return
@@ -36,6 +33,24 @@ def copy_of(session: Session, *, history: bool) -> Iterator[Copy | None]:
     with mirror(session, [session.branch_name, f"{evidence}*"], history=history) as git:
         head = git.head(session.branch_name) or seen.head
         yield Copy(git, head, git.head(evidence), seen.repository)
+
+
+def _look(session: Session) -> Snapshot:
+    if isinstance(store := session.store, LocalStore):
+        # An auditor's clone may have the branch checked out, which the store's own reads refuse.
+        return Snapshot(store.git.head(session.branch_name) if store.exists() else None)
+
+    def exists(snapshot: Snapshot) -> bool | Tentative[bool]:
+        return True if snapshot.head else Tentative(False)
+
+    return session.branch.transact(Want(), exists, fresh=True).snapshot
+
+
+def marker_of(copy: Copy) -> layout.Marker:
+    """Refuses a branch that is not a ledger of a version that we know."""
+    files = copy.git.contents(copy.git.entries(copy.head, [layout.MARKER, layout.WIDE_MARKER]))
+    meta = {e.path.rpartition("/")[2]: content or b"" for e, content in files if e.path != layout.META}
+    return layout.read_marker(meta)
 
 
 def width_of(copy: Copy) -> tuple[int, bool]:

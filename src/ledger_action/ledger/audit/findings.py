@@ -13,7 +13,7 @@ _MAX_PATH = 300
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """`path` is on the ledger or evidence branch, and `commit` is where it happened or was last written."""
+    """`path` is on the ledger or evidence branch, and `commit` the one that did it, or else the head."""
 
     code: str
     path: str
@@ -25,7 +25,7 @@ class Finding:
 
 
 class Flooded(Exception):
-    """A few small trees can name billions of files, so there has to be an end."""
+    """There are more problems than anybody will read."""
 
 
 @dataclass

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from typing import IO
 
 from ledger_action.ledger.audit.findings import Findings
-from ledger_action.storage.git import GitError, GitRepository, split_at_nul
+from ledger_action.storage.git import GitError, GitRepository, Unreadable, split_at_nul
 
 _DIFF = ("diff-tree", "--stdin", "-r", "-m", "-z", "--name-status", "--ignore-submodules=none")
 _DIFF_ENV = {
@@ -26,6 +26,9 @@ _DIFF_ENV = {
 }
 _MAX_WORKERS = 3
 _COMMITS_IN_A_ROW = 2000  # neighbours share their deltas' bases, so each worker gets long stretches
+# Git says nothing while it walks billions of empty directories, so only a clock can end that.
+_SECONDS = 20.0
+_SECONDS_A_COMMIT = 0.01  # dozens of times what the widest sound ledger takes
 
 
 @dataclass
@@ -48,18 +51,22 @@ def checking(
         diffs = []
         for share in filter(lambda share: share.tell(), shares):
             share.seek(0)
-            not_additions = git.meanwhile(*_DIFF, "--diff-filter=a", stdin=share, env=_DIFF_ENV)
+            # A sound history gives no output. Any other waits in the pipe, where it cannot fill the disk.
+            not_additions = git.stream(
+                *_DIFF, "--diff-filter=a", stdin=share, env=_DIFF_ENV, seconds=_allowance(line.commits)
+            )
             diffs.append(stack.enter_context(not_additions))
 
         def collect() -> Lineage:
             for commit in line.merges:
                 findings.problem("merge_commit", "", "The history is not one line: this is a merge.", commit)
-            for finished in diffs:
-                for commit, status, path in _changes(finished()):
+            for diff in diffs:
+                for commit, status, path in _changes(diff):
                     if status == b"D":
                         findings.problem("file_deleted", path, "was deleted; commits may only add", commit)
                     else:
                         findings.problem("file_changed", path, "was changed; commits may only add", commit)
+            stack.close()  # which fails if a worker did
             return line
 
         yield collect
@@ -83,13 +90,13 @@ def _walk(git: GitRepository, head: str, since: str | None, shares: Sequence[IO[
     return line
 
 
-def last_writers(git: GitRepository, head: str, paths: Iterable[str]) -> dict[str, str]:
+def last_writers(git: GitRepository, head: str, paths: Iterable[str], commits: int) -> dict[str, str]:
     """The newest commit to touch each path. It is asked only about paths that have a problem."""
     wanted, found = set(paths), {}
     with (
-        suppress(GitError),  # leaving early breaks the pipes
-        git.stream("rev-list", head, "--") as commits,
-        git.stream(*_DIFF, "--root", stdin=commits, env=_DIFF_ENV) as diff,
+        suppress(GitError, Unreadable),  # leaving early breaks the pipes
+        git.stream("rev-list", head, "--") as listing,
+        git.stream(*_DIFF, "--root", stdin=listing, env=_DIFF_ENV, seconds=_allowance(commits)) as diff,
     ):
         for commit, _, path in _changes(diff):
             if path in wanted:
@@ -98,6 +105,10 @@ def last_writers(git: GitRepository, head: str, paths: Iterable[str]) -> dict[st
                 if not wanted:
                     break
     return found
+
+
+def _allowance(commits: int) -> float:
+    return _SECONDS + commits * _SECONDS_A_COMMIT
 
 
 def _changes(diff: IO[bytes]) -> Iterator[tuple[str, bytes, str]]:

@@ -10,10 +10,10 @@ from functools import partial
 from ledger_action.errors import quoted
 from ledger_action.github import artifacts
 from ledger_action.github.failures import Declined
-from ledger_action.ledger.audit.copy import Copy, copy_of, width_of
+from ledger_action.ledger.audit.copy import Copy, copy_of, marker_of, width_of
 from ledger_action.ledger.audit.findings import MAX_PROBLEMS, Finding, Findings, Flooded
 from ledger_action.ledger.audit.keeping import MIB, ArtifactVerdict, Limits, Needs, references_in, shortfalls
-from ledger_action.ledger.scanning import Progress, runs_in
+from ledger_action.ledger.scanning import Progress, files_at, runs_in
 from ledger_action.ledger.session import Session
 from ledger_action.records.canonical import format_time
 from ledger_action.runs import layout
@@ -47,6 +47,7 @@ def retention(session: Session, limits: Limits, progress: Progress | None = None
     wide, head = False, None
     with copy_of(session, history=False) as copy:
         if copy:
+            marker_of(copy)
             head, (width, wide) = copy.head, width_of(copy)
             evidence_size = copy.git.size(copy.evidence_head) if copy.evidence_head else 0
             size = copy.git.size(head) + evidence_size
@@ -99,12 +100,13 @@ def _judge_runs(
 ) -> None:
     git = copy.git
     kept = {entry.path for entry in git.tree(copy.evidence_head)} if copy.evidence_head else set()
-    for run in runs_in(git.contents(git.tree(copy.head)), progress):
+    for run in runs_in(files_at(git, copy.head), progress):
         counts.update(runs=1, records=len(run.records))
         references = references_in(run)
         unkept = [each for each in references if layout.evidence_path(each.kind, each.digest) not in kept]
         needs.note(run, unkept)
         if run.problem:
+            counts["inconsistent"] += 1
             findings.note("inconsistent_run", run.problem.path, "was not read past this fault; run verify")
         with suppress(Flooded):  # every run still has a say in which artifacts may go
             for problem in shortfalls(run, references, limits):
@@ -113,6 +115,10 @@ def _judge_runs(
                 if each.storage_path == layout.evidence_path(each.kind, each.digest):
                     message = f"refers to {each.storage_path}, which is not there; run verify"
                     findings.problem("evidence_missing", each.record, message, copy.head)
+    if counts["inconsistent"]:
+        findings.not_checked.append(
+            f"what follows the fault in inconsistent runs: {counts['inconsistent']:,}"
+        )
     if len(findings.problems) == MAX_PROBLEMS:
         findings.not_checked.append(f"problems past the first {MAX_PROBLEMS:,}")
 

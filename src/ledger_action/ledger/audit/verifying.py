@@ -14,9 +14,9 @@ from ledger_action.ledger.audit.copy import Copy, copy_of
 from ledger_action.ledger.audit.documents import check_evidence
 from ledger_action.ledger.audit.findings import MAX_PROBLEMS, Finding, Findings, Flooded, finding
 from ledger_action.ledger.audit.leaks import Screen
-from ledger_action.ledger.scanning import Progress
+from ledger_action.ledger.scanning import Progress, files_at
 from ledger_action.ledger.session import Session
-from ledger_action.storage.git import GitError
+from ledger_action.storage.git import GitError, Unreadable
 
 _SKEW = 60  # seconds between GitHub's clock and ours
 
@@ -43,6 +43,7 @@ def verify(
     since: str | None = None,
     *,
     checkpoint: Path | None = None,
+    allow_missing: bool = False,
     progress: Progress | None = None,
 ) -> Verification:
     """Findings are returned, not raised. `checkpoint` supplies `since`, and moves on only if all is well."""
@@ -50,7 +51,7 @@ def verify(
     kept = checkpoints.load(checkpoint, session.branch_name) if checkpoint else None
     if since is not None:
         kept = Checkpoint(checkpoints.full_commit_id(since), began)
-    audit = _Audit(session, kept, progress)
+    audit = _Audit(session, kept, progress, allow_missing=allow_missing)
     with copy_of(session, history=True) as copy:
         result = audit.run(copy)
     if checkpoint and result.ok and result.head:
@@ -60,15 +61,18 @@ def verify(
 
 def verify_copy(session: Session, copy: Copy | None, progress: Progress | None = None) -> Verification:
     """For a caller that has fetched the ledger, and goes on to read that very commit."""
-    return _Audit(session, None, progress).run(copy)
+    return _Audit(session, None, progress, allow_missing=True).run(copy)
 
 
 class _Audit:
-    def __init__(self, session: Session, kept: Checkpoint | None, progress: Progress | None) -> None:
+    def __init__(
+        self, session: Session, kept: Checkpoint | None, progress: Progress | None, *, allow_missing: bool
+    ) -> None:
         self.session = session
         self.kept = kept
         self.since = kept.commit if kept else None
         self.progress = progress
+        self.allow_missing = allow_missing
         self.findings = Findings()
         self.contents = Contents(self.findings, Screen())
         self.commits = 0
@@ -76,16 +80,22 @@ class _Audit:
     def run(self, copy: Copy | None) -> Verification:
         findings = self.findings
         try:
-            self._existing(copy) if copy else self._missing()
+            if copy:
+                self._existing(copy)
+                findings.problems = _with_writers(findings.problems, copy, self.commits)
+            else:
+                self._missing()
         except Flooded:
             findings.not_checked.append(f"the rest: verify stopped after {MAX_PROBLEMS:,} problems")
-        except GitError as error:
-            message = f"The repository is damaged, or holds more than Git can read. {error.message}"
-            findings.problems.append(finding("unreadable_branch", "", message))
+        except (GitError, Unreadable) as error:
+            damaged = "The repository is damaged, or holds more than Git can read. "
+            message = error.message if isinstance(error, Unreadable) else damaged + error.message
+            findings.problems.insert(0, finding("unreadable_branch", "", message))
             findings.not_checked.append("the rest: Git could not go on")
+        head = copy.head if copy else None
         return Verification(
             ok=not findings.problems,
-            head=copy.head if copy else None,
+            head=head,
             url=self.session.store.permalink(copy.head) if copy else None,
             since=self.since,
             runs=self.contents.runs,
@@ -93,7 +103,7 @@ class _Audit:
             commits=self.commits,
             checked=findings.checked,
             not_checked=findings.not_checked,
-            problems=_with_commits(findings.problems, copy) if copy else findings.problems,
+            problems=[replace(each, commit=each.commit or head) for each in findings.problems],
             notes=findings.notes,
         )
 
@@ -107,20 +117,25 @@ class _Audit:
         elif session.store.was_deleted(session.branch_name):
             findings.problem("branch_deleted", "", f"The branch {name} was deleted.")
         if not findings.problems:
-            message = f"There is no branch {name}: nothing was written yet, or this clone did not fetch it."
-            findings.note("no_ledger", "", message)
+            message = f"There is no branch {name}: nothing was written yet, or it is elsewhere."
+            if self.allow_missing:
+                findings.note("no_ledger", "", message)
+            else:
+                check = "the repository" if session.github else "the path, that the clone has fetched it,"
+                advice = f"Check {check} and the name. To accept an unused ledger, pass allow-missing."
+                findings.problem("no_ledger", "", f"{message} {advice}")
         findings.not_checked.append("files and history: there is no ledger")
 
     def _existing(self, copy: Copy) -> None:
         session, findings, git, evidence = self.session, self.findings, copy.git, copy.evidence_head
         with ExitStack() as stack:
             ledger_history = stack.enter_context(history.checking(git, copy.head, self.since, findings))
-            self.contents.check(git.contents(git.tree(copy.head)), self.progress)
+            self.contents.check(files_at(git, copy.head), self.progress)
             self._home(copy)
             evidence_history = evidence and stack.enter_context(
                 history.checking(git, evidence, None, findings)
             )
-            documents = git.contents(git.tree(evidence)) if evidence else None
+            documents = files_at(git, evidence) if evidence else None
             check_evidence(documents, self.contents, session.evidence_branch.name)
             line = ledger_history()
             shallow = line.shallow | bool(evidence_history and evidence_history().shallow)
@@ -135,6 +150,22 @@ class _Audit:
             attestation.check_signatures(session, github, copy.head, line, findings)
         else:
             findings.not_checked.append("signatures, force pushes and deletions: only GitHub can tell")
+            self._fetched(copy)
+
+    def _fetched(self, copy: Copy) -> None:
+        """`git fetch` moves only the remote's branch, and a clone's own branch of that name comes first."""
+        for name, ours in (
+            (self.session.branch_name, copy.head),
+            (self.session.evidence_branch.name, copy.evidence_head),
+        ):
+            theirs = copy.git.first_ref(f"refs/remotes/origin/{name}")
+            if theirs and theirs != ours and copy.git.text("rev-list", "-1", theirs, f"^{ours}", "--"):
+                message = (
+                    f"origin/{name} has commits that this clone's own {name} lacks, so they went unchecked."
+                )
+                self.findings.problem(
+                    "stale_clone", "", f"{message} Update or delete the local branch.", theirs
+                )
 
     def _home(self, copy: Copy) -> None:
         if (marker := self.contents.marker) is None:
@@ -166,11 +197,11 @@ class _Audit:
         return datetime.fromtimestamp(min(made, vouched), timezone.utc) if made <= vouched + _SKEW else None
 
 
-def _with_commits(problems: list[Finding], copy: Copy) -> list[Finding]:
-    """Name the commit that wrote each faulty file. A path that no commit shows is as of the head."""
+def _with_writers(problems: list[Finding], copy: Copy, commits: int) -> list[Finding]:
+    """Name the commit that wrote each faulty file, where the history shows one."""
     unplaced = {problem.path for problem in problems if problem.commit is None}
     writers: dict[str, str] = {}
     for head in (copy.head, copy.evidence_head):
         if head and (left := unplaced - writers.keys() - {""}):
-            writers |= history.last_writers(copy.git, head, left)
-    return [replace(each, commit=each.commit or writers.get(each.path, copy.head)) for each in problems]
+            writers |= history.last_writers(copy.git, head, left, commits)
+    return [replace(each, commit=each.commit or writers.get(each.path)) for each in problems]

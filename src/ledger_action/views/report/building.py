@@ -6,17 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from ledger_action.errors import Refused
-from ledger_action.ledger.audit.copy import Copy, copy_of
-from ledger_action.ledger.audit.findings import MAX_PROBLEMS
+from ledger_action.ledger.audit.copy import Copy, copy_of, marker_of
 from ledger_action.ledger.audit.verifying import verify_copy
 from ledger_action.ledger.reconciling import Owners
-from ledger_action.ledger.scanning import Progress, runs_in
+from ledger_action.ledger.scanning import Progress, files_at, runs_in
 from ledger_action.ledger.session import Address, Session
-from ledger_action.ledger.state import want_for
-from ledger_action.runs import layout
 from ledger_action.runs.chain import Run
 from ledger_action.runs.claims import Policy
 from ledger_action.runs.status import Links, Status, status_of
+from ledger_action.storage.git import GitError, Unreadable
+from ledger_action.storage.store import Snapshot
 from ledger_action.views.page import counted
 from ledger_action.views.report.folder import INDEX, writing_to
 from ledger_action.views.report.result import Report
@@ -32,10 +31,13 @@ def build(session: Session, out: Path, progress: Progress | None) -> Report:
         audit = verify_copy(session, copy, _part_of(progress, 0, _AUDITS_SHARE))
         source = _source(session, copy, audit.ok)
         site, owners = Site(folder, source), Owners(session)
-        if copy and len(audit.problems) < MAX_PROBLEMS:  # where the audit gave up, the files may be endless
-            files = copy.git.contents(copy.git.tree(copy.head))
+        files = files_at(copy.git, copy.head) if copy else ()
+        try:
             for run in runs_in(files, _part_of(progress, _AUDITS_SHARE, 1)):
                 site.add(run, _status(session, owners, run, source.links))
+        except (GitError, Unreadable):
+            if audit.ok:  # otherwise the page says that it may be incomplete
+                raise
         site.finish(audit)
     if not audit.ok:
         log.warning("The ledger has %s. Run verify to see more.", counted(len(audit.problems), "problem"))
@@ -48,15 +50,14 @@ def _part_of(progress: Progress | None, start: float, end: float) -> Progress | 
 
 
 def _source(session: Session, copy: Copy | None, ok: bool) -> Source:
-    snapshot = session.branch.transact(want_for([], []), lambda _: None).snapshot
-    repository = snapshot.repository or session.repo
+    repository = session.github.repository if session.github else session.repo
     with suppress(Refused):  # a damaged marker is the audit's to report
-        repository = repository or layout.read_marker(dict(snapshot.folder(layout.META))).repository
+        repository = repository or (marker_of(copy).repository if copy else None)
     commit, evidence = (copy.head, copy.evidence_head) if copy else (None, None)
     return Source(
         repository=repository or "Local repository",
         branch=session.branch_name,
-        links=replace(session.links(snapshot), commit=commit, evidence_commit=evidence),
+        links=replace(session.links(Snapshot(commit, repository=repository)), evidence_commit=evidence),
         verified=ok and copy is not None,
         built_at=session.runtime.now(),
     )
