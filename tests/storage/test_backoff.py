@@ -9,7 +9,7 @@ import pytest
 from ledger_action.storage.backoff import Backoff
 
 
-def crowd(writers, seed, refusal_share=1.0):
+def crowd(writers, seed, refusal_share=1.0, burst_delay=0.0):
     """Everybody starts at once. Returns the turns that it took for each, and the reads and writes of each."""
     chance, history, spent = random.Random(seed), ["root"], {"reads": 0, "writes": 0}
 
@@ -22,7 +22,7 @@ def crowd(writers, seed, refusal_share=1.0):
             head = history[-1]
             backoff.saw(head, history[::-1][:wanted], now)
             if not backoff.should_pass():
-                now = yield (seconds := chance.uniform(0.4, 0.44))
+                now = yield (seconds := chance.uniform(0.4, 0.44) + burst_delay * (now < 1))
                 spent["writes"] += 1
                 if history[-1] == head:
                     history.append(str(len(history)))
@@ -48,6 +48,10 @@ def test_writes_for_each_do_not_grow_with_the_crowd(writers):
     turns, _, writes = map(mean, zip(*(crowd(writers, seed) for seed in range(8)), strict=True))
     assert writes < 5
     assert turns < 1.55
+
+
+def test_a_slow_first_write_does_not_slow_the_rest():
+    assert mean(crowd(64, seed, burst_delay=0.4)[0] for seed in range(8)) < 1.7
 
 
 def test_a_writer_that_never_lost_asks_for_no_history_and_never_passes():

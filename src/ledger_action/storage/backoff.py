@@ -20,12 +20,14 @@ import random
 from collections.abc import Sequence
 
 _USUAL_TURN = 0.4  # seconds, until a lost write has measured it
+_SHORTEST_TURN = 0.01
 _FIRST_WINDOW = 8.0
 _IDLE_TARGET = 0.52
 _RATIONED_IDLE_TARGET = 2.0
 _SPREAD = 1.0  # times the wait for a rate limit
 _NEWCOMERS_SPREAD = 4.0  # to be refused on the first try is the sign of a far larger crowd
 _TRUST = 2.5  # a measurement counts fully only when it spans many more commits than this
+_TURNS_A_COMMIT = 1.25  # about the least that a crowd can take, since nobody starts on cue
 _GAIN = 1.3
 _MAX_STEP = 4.0
 _MAX_WINDOW = 1024.0
@@ -57,6 +59,8 @@ class Backoff:
             return
         target = _RATIONED_IDLE_TARGET if self._rationed else _IDLE_TARGET
         commits = recent.index(earlier) if earlier in recent else len(recent)
+        if self._losses == 1 and commits > _TRUST:  # our one timed write was in the burst, and may be slow
+            self._turn = max(min(self._turn, (now - then) / commits / _TURNS_A_COMMIT), _SHORTEST_TURN)
         idle_turns = max((now - then) / self._turn - commits, 0)
         idle = (idle_turns + _TRUST * target) / (commits + _TRUST)
         step = min(max((target / idle) ** _GAIN, 1 / _MAX_STEP), _MAX_STEP)
@@ -69,7 +73,7 @@ class Backoff:
 
     def lost(self, write_seconds: float) -> None:
         self._losses += 1
-        self._turn = min(max(write_seconds, 0.01), 2.0)
+        self._turn = min(max(write_seconds, _SHORTEST_TURN), 2.0)
 
     def throttled(self, waited: float, time_left: float) -> None:
         spread = _SPREAD if self._losses else _NEWCOMERS_SPREAD
