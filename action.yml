@@ -122,7 +122,7 @@ inputs:
   reason:
     description: "Why. It is recorded with your name. (resolve)"
   since:
-    description: "An earlier head, which must still be an ancestor. (verify)"
+    description: "An earlier head, which must still be an ancestor. (verify, report)"
   allow-missing:
     description: "Pass if the ledger was never written. (verify)"
   require:

@@ -13,6 +13,8 @@ from ledger_action.records.canonical import canonical
 from ledger_action.runs import layout
 from ledger_action.storage import git
 from tests.audit.arranging import (
+    EVIDENCE_BRANCH,
+    EVIDENCE_FILES,
     MARKER,
     TOKEN,
     admission_of,
@@ -157,6 +159,21 @@ def test_admissions_are_held_against_runs(verify):
     )
     conflicts = (path_of(2, 1), admission_of(2), path_of(3, 1))
     assert found(result.problems) == {("admission_conflict", path) for path in conflicts}
+
+
+def test_a_keys_request_may_not_change_within_its_run(verify):
+    other = edited(RUN[LAST], lambda r: r["idempotency"].update(request_digest="sha256:" + "0" * 64))
+    assert found(verify(RUN | {LAST: other}).problems) == {("admission_conflict", LAST)}
+
+
+def test_a_ledger_that_began_elsewhere_is_noted(verify):
+    result = verify({layout.MARKER: layout.marker_file("octo-org/widgets", "another-branch")})
+    assert (result.ok, codes(result.notes)) == (True, {"moved_ledger"})
+
+
+def test_the_evidence_branch_holds_nothing_else(repo, verify):
+    repo.commit(EVIDENCE_BRANCH, EVIDENCE_FILES | {"evidence/notes.json": "{}"})
+    assert found(verify(RUN).problems) == {("foreign_file", "evidence/notes.json")}
 
 
 def test_what_idkmeshs_writer_leaves_open_is_a_note(verify):

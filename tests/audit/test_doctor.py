@@ -92,6 +92,11 @@ def test_what_cannot_be_learnt_is_unknown(github, repo, statuses):
     assert named(statuses(), "unknown") == {"write permission", "ledger rules", "evidence rules"}
 
 
+def test_an_answer_that_is_neither_yes_nor_no_is_no_permission(github, statuses):
+    github.inject(faults.refuse("Not Found", status=404), on="git")
+    assert statuses()["write permission"] == "unknown"
+
+
 def test_a_plan_without_rules_is_not_protected(repo, statuses):
     repo.free_plan = True
     assert statuses()["ledger protection"] == "warn"

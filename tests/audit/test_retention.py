@@ -147,7 +147,7 @@ def test_which_artifacts_may_expire(github, repo):
     assert ["only copy" in note.message for note in result.notes] == [True]
 
 
-def test_an_inconsistent_run_keeps_its_artifacts(github, repo):
+def test_an_inconsistent_run_keeps_its_artifacts_and_is_not_called_checked(github, repo):
     ledger = open_ledger(github.env(repo) | job(1))
     run_id = ledger.append(key="a", state="admitted cancelled").records[0].run_id
     repo.add_artifact("proof", 1)

@@ -47,6 +47,12 @@ def test_a_deleted_ledger_fails_and_names_its_last_head(repo, sound, ledger):
     assert codes(ledger.verify().problems) == {"branch_deleted"}
 
 
+def test_a_local_ledger_that_was_deleted_fails(tmp_path):
+    Ledger(local=tmp_path / "ledger").append(key="a", state="admitted")
+    subprocess.run(["git", "-C", tmp_path / "ledger", "branch", "-qD", BRANCH], check=True)
+    assert codes(Ledger(local=tmp_path / "ledger").verify(allow_missing=True).problems) == {"branch_deleted"}
+
+
 @pytest.fixture
 def checkout(repo, sound, tmp_path):
     subprocess.run(["git", "clone", "-q", "--branch", BRANCH, repo.path, tmp_path / "clone"], check=True)
@@ -139,7 +145,7 @@ def test_since_must_be_a_full_commit_id(ledger, since):
         ledger.verify(since)
 
 
-def test_a_force_push_is_accepted_only_by_a_later_commit(github, repo):
+def test_a_force_push_is_accepted_only_by_a_later_commit(github, repo, tmp_path):
     clock = Clock()
     github.now, ledger = lambda: clock.now, open_ledger(github.env(repo), clock)
     sound = sound_ledger(repo)
@@ -151,6 +157,10 @@ def test_a_force_push_is_accepted_only_by_a_later_commit(github, repo):
     result = ledger.verify(repo.commit(BRANCH, files_of(3)))
     assert result.ok
     assert "earlier_rewrite" in codes(result.notes)
+    assert [ledger.report(tmp_path / "site", since=since).verified for since in (None, result.head)] == [
+        False,
+        True,
+    ]
 
 
 def test_a_commit_dated_ahead_does_not_excuse_a_later_force_push(github, repo, tmp_path):

@@ -14,9 +14,11 @@ from ledger_action.ledger.audit.verifying import Verification
 
 _MIB = click.FloatRange(min=0)
 
+since = click.option("--since", metavar="COMMIT", help="An earlier head, which must still be an ancestor.")
+
 
 @click.command(cls=Command, view="audit:verification")
-@click.option("--since", metavar="COMMIT", help="An earlier head, which must still be an ancestor.")
+@since
 @click.option("--checkpoint", metavar="FILE", help="A file that keeps the last head that passed, as since.")
 @click.option("--allow-missing", is_flag=True, help="Pass if the ledger was never written.")
 @options.ledger

@@ -20,11 +20,12 @@ class Checkpoint:
     verified_at: datetime
 
 
-def full_commit_id(text: str) -> str:
+def vouched_for(text: str, now: datetime) -> Checkpoint:
+    """From a `since` that the caller gave."""
     if not _COMMIT.fullmatch(commit := text.strip().lower()):
         message = f"since must be a full commit id, not {quoted(text)}: a name can move, and a short id"
         raise UsageError("invalid_option", f"{message} can be forged. Use the head that verify printed.")
-    return commit
+    return Checkpoint(commit, now)
 
 
 def load(path: Path, branch: str) -> Checkpoint | None:

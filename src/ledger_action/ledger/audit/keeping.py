@@ -119,9 +119,7 @@ class Needs:
 
     def note(self, run: Run, unkept: list[Reference]) -> None:
         self._unkept.update(each.digest for each in unkept)
-        if run.problem:
-            why = f"run {run.run_id} is inconsistent, so what it refers to is not known"
-        elif is_open(run):
+        if is_open(run):
             why = f"run {run.run_id} is not finished"
         elif unkept:
             why = f"it may hold the only copy of the {unkept[0].kind} of run {run.run_id}"

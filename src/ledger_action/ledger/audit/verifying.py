@@ -50,7 +50,7 @@ def verify(
     began = session.runtime.now()
     kept = checkpoints.load(checkpoint, session.branch_name) if checkpoint else None
     if since is not None:
-        kept = Checkpoint(checkpoints.full_commit_id(since), began)
+        kept = checkpoints.vouched_for(since, began)
     audit = _Audit(session, kept, progress, allow_missing=allow_missing)
     with copy_of(session, history=True) as copy:
         result = audit.run(copy)
@@ -59,9 +59,12 @@ def verify(
     return result
 
 
-def verify_copy(session: Session, copy: Copy | None, progress: Progress | None = None) -> Verification:
+def verify_copy(
+    session: Session, copy: Copy | None, since: str | None, progress: Progress | None
+) -> Verification:
     """For a caller that has fetched the ledger, and goes on to read that very commit."""
-    return _Audit(session, None, progress, allow_missing=True).run(copy)
+    kept = None if since is None else checkpoints.vouched_for(since, session.runtime.now())
+    return _Audit(session, kept, progress, allow_missing=True).run(copy)
 
 
 class _Audit:

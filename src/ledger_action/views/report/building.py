@@ -26,9 +26,9 @@ log = logging.getLogger("ledger_action")
 _AUDITS_SHARE = 0.25  # of the time, roughly
 
 
-def build(session: Session, out: Path, progress: Progress | None) -> Report:
+def build(session: Session, out: Path, since: str | None, progress: Progress | None) -> Report:
     with writing_to(out) as folder, copy_of(session, history=True) as copy:
-        audit = verify_copy(session, copy, _part_of(progress, 0, _AUDITS_SHARE))
+        audit = verify_copy(session, copy, since, _part_of(progress, 0, _AUDITS_SHARE))
         source = _source(session, copy, audit.ok)
         site, owners = Site(folder, source), Owners(session)
         files = files_at(copy.git, copy.head) if copy else ()
