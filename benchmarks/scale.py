@@ -65,20 +65,22 @@ def scans(bench):
 
     def speed(timing, wanted):
         return verdict(
-            f"{timing.speedup:.1f} times IDKMesh's rate, {wanted} wanted", timing.speedup >= wanted
+            f"{timing.speedup:.2f} times IDKMesh's rate, {wanted} wanted", timing.speedup >= wanted
         )
 
     for operation, most in bench.pick((("verify", 500), ("list", 300)), (("list", 300),)):
 
-        def measure(operation=operation, **shape):
-            timings = [scanning.measure(operation, runs, **shape) for _ in range(bench.pick(3, 1))]
+        def measure(times=1, operation=operation, **shape):
+            timings = [scanning.measure(operation, runs, **shape) for _ in range(bench.pick(times, 1))]
             return sorted(timings, key=lambda timing: timing.speedup)[len(timings) // 2]
 
-        whole, each, short = measure(), measure(commit_each=True), measure(records=1)
+        whole, short = measure(3), measure(records=1)
         limits = [verdict(f"under {most} MB", _megabytes(whole) < most)]
         limits += [verdict("under 10 s", whole.seconds < 10)] if operation == "list" else []
         add("all in one commit", whole, speed(whole, 3), *limits)
-        add("one commit a record", each, speed(each, 2))
+        for wide in bench.pick((True, False), (True,)):
+            each = measure(commit_each=True, wide=wide)
+            add(f"one commit a record, {'widened' if wide else 'not widened'}", each, speed(each, 2))
         growth = _megabytes(whole) / _megabytes(short)
         add(
             "one record a run",
