@@ -52,6 +52,14 @@ def registry_env(_sandbox):
     return {name: value for name, value in {**os.environ, **_sandbox}.items() if value is not None}
 
 
+@pytest.fixture(autouse=True)
+def _own_tokens():
+    """The product remembers every token of its process, and one test's must not redact another's text."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("ledger_action.credentials._in_use", frozenset())
+        yield
+
+
 @pytest.fixture
 def github(tmp_path_factory):
     with GitHub(tmp_path_factory.mktemp("github")) as github:

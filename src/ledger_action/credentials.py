@@ -19,6 +19,7 @@ _SHAPES = (
     _Shape("a GitHub token", ("ghp_", "gho_", "ghu_", "ghr_"), r"gh[pour]_[A-Za-z0-9]{36,}"),
     _Shape("a GitHub token", ("ghs_",), _START + r"ghs_[A-Za-z0-9._-]{36,}"),
     _Shape("a GitHub token", ("github_pat_",), r"github_pat_[A-Za-z0-9]{20,}_[A-Za-z0-9_]{20,}"),
+    _Shape("a GitHub token", ("eC1hY2Nlc3Mt",), r"eC1hY2Nlc3MtdG9rZW46[A-Za-z0-9+/]{10,}=*"),  # `basic_auth`
     _Shape("a GitLab token", ("glpat-",), r"glpat-[A-Za-z0-9_-]{20,}"),
     _Shape("an API key", ("sk-",), _START + r"sk-(?:ant|proj|svcacct|admin|or)-[A-Za-z0-9_-]{32,}"),
     _Shape("an API key", ("sk-",), _START + r"sk-(?=[a-z0-9]{0,48}[A-Z])[A-Za-z0-9]{32,}"),
@@ -88,7 +89,10 @@ def redact(text: str) -> str:
 
 
 def loose_pattern() -> str:
-    """A pattern for a fast engine with no lookaround. Text that it does not match holds no credential."""
-    shapes = (re.sub(r"\(\?<?[!=][^)]*\)", "", shape.pattern) for shape in _SHAPES)
-    tokens = (re.sub(r"[^A-Za-z0-9_]", ".{1,2}", token) for token in _in_use)  # JSON may have escaped it
-    return "|".join((*shapes, *tokens))
+    """The shapes, for a fast engine with no lookaround. It matches all that they match, and a little more."""
+    return "|".join(re.sub(r"\(\?<?[!=][^)]*\)", "", shape.pattern) for shape in _SHAPES)
+
+
+def shapeless() -> list[str]:
+    """The credentials in use that `loose_pattern` would miss."""
+    return [token for token in _in_use if not re.search(loose_pattern(), token)]

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from benchmarks import ledgers
-from ledger_action import Ledger
+from ledger_action import Ledger, credentials
 from ledger_action.errors import Refused, UsageError
 from ledger_action.ledger.audit import attestation
 from tests.audit.arranging import MARKER, codes, files_of, path_of, sound_ledger
@@ -64,6 +64,21 @@ def test_a_clone_with_the_ledger_checked_out_can_be_audited(checkout, sound, tmp
     assert ledger.verify(sound.root).ok
     assert ledger.retention().runs == 2
     assert ledger.report(tmp_path / "site").verified
+
+
+def test_a_clone_with_the_ledger_checked_out_is_read_but_not_written(checkout):
+    assert Ledger(local=checkout).list().count == 2
+    with pytest.raises(Refused, match="checked-out branch"):
+        Ledger(local=checkout).append(key="new")
+
+
+@pytest.mark.parametrize("token", ['a "shapeless" token', "ghs_15368_" + "x.-" * 170])
+def test_a_stored_token_in_use_is_found_among_many(token, repo, sound):
+    for each in (token, *(f"{number}{'.-' * 200}" for number in range(500))):
+        credentials.protect(each)
+    repo.commit(BRANCH, {path_of(2, 11): json.dumps({"note": token}) + "\n"})
+    problems = Ledger(local=repo.path).verify().problems
+    assert "secret_detected" in {problem.code for problem in problems}
 
 
 def test_a_clones_own_branch_does_not_hide_what_was_fetched(repo, checkout):

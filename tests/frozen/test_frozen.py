@@ -1,4 +1,4 @@
-"""A ledger and its evidence as a release wrote them. Every later version must open these, and go on with them.
+"""A ledger and its evidence as a release wrote them. Every later version must open and extend them.
 
 Each file is JSON of branch, then path, then content. Add one for a release that stores anything new, and
 never write an old one again.

@@ -12,7 +12,14 @@ from pathlib import Path
 from ledger_action.errors import Refused, quoted
 from ledger_action.github.failures import RaceLost, Transient
 from ledger_action.records.canonical import text_hash
-from ledger_action.storage.git import REGULAR_FILE, GitError, GitRepository
+from ledger_action.storage.git import (
+    DIRECTORY,
+    REGULAR_FILE,
+    GitError,
+    GitRepository,
+    Unreadable,
+    split_at_nul,
+)
 from ledger_action.storage.store import (
     MAX_TREE_ENTRIES,
     UNREADABLE,
@@ -27,8 +34,8 @@ from ledger_action.storage.store import (
     has_content,
 )
 
-_DIRECTORY = 0o040000
 _COMMITTER = b"ledger-action <ledger-action@localhost>"
+_SECONDS_TO_COMPARE = 5  # a few small trees can name billions of paths
 _SCRATCH_REF = b"refs/ledger-action/scratch"
 
 
@@ -60,15 +67,16 @@ class LocalStore:
             if "main" in wants:
                 raise default_branch_refusal("main")
             return dict.fromkeys(wants, Snapshot(None, whole=True))
-        in_use = self.git.text("worktree", "list", "--porcelain").splitlines()
-        if "bare" in in_use:
-            in_use.append("branch " + (self.path / "HEAD").read_text("utf-8").strip().removeprefix("ref: "))
-        for branch in wants:
-            if f"branch refs/heads/{branch}" in in_use:
-                raise default_branch_refusal(branch)
+        if (default := self._default_branch()) in wants:
+            raise default_branch_refusal(default)
         return {
             branch: self._snapshot(want.at or self.git.head(branch), want) for branch, want in wants.items()
         }
+
+    def _default_branch(self) -> str:
+        """In a clone it is the remote's, so that a ledger which somebody checked out can still be read."""
+        remote = self.git.text("for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/origin/HEAD")
+        return remote or self.git.text("branch", "--show-current")
 
     def _snapshot(self, head: str | None, want: Want) -> Snapshot:
         if head is None:
@@ -86,7 +94,7 @@ class LocalStore:
                 files[entry.path] = content
             if folder in folders:
                 folders[folder][name] = content
-            if entry.path in folders and entry.mode != _DIRECTORY:
+            if entry.path in folders and entry.mode != DIRECTORY:
                 folders[entry.path][""] = UNREADABLE
         return Snapshot(head, files, folders, recent=recent)
 
@@ -101,6 +109,7 @@ class LocalStore:
         return tree
 
     def commit(self, branch: str, head: str, change: Change) -> str:
+        self._refuse_if_checked_out(branch)
         commit = self._import(head, change)
         ref = f"refs/heads/{branch}"
         try:
@@ -115,6 +124,7 @@ class LocalStore:
     def create(self, branch: str, change: Change) -> str:
         if not self.exists():
             self._initialise()
+        self._refuse_if_checked_out(branch)
         root = self._import(None, change)
         self._move(f"create refs/heads/{branch} {root}\nupdate {_birth_ref(branch)} {root}\n")
         return root
@@ -140,9 +150,11 @@ class LocalStore:
             return None
         try:
             self.git.run("merge-base", "--is-ancestor", commit, head)
-        except GitError:
+            comparison = ("diff-tree", "-r", "-z", "--name-status", commit, head)
+            with self.git.stream(*comparison, seconds=_SECONDS_TO_COMPARE) as listing:
+                changes = [item.decode(errors="replace") for item in split_at_nul(listing)]
+        except (GitError, Unreadable):
             return None
-        changes = self.git.text("diff-tree", "-r", "-z", "--name-status", commit, head).split("\0")[:-1]
         return (head, changes[1::2]) if set(changes[::2]) <= {"A"} else None
 
     def current_name(self, repository: str) -> str | None:
@@ -153,6 +165,11 @@ class LocalStore:
 
     def permalink(self, commit: str, path: str | None = None) -> str | None:
         return None
+
+    def _refuse_if_checked_out(self, branch: str) -> None:
+        """Moving it would leave that work tree looking as if it had deleted our files."""
+        if f"branch refs/heads/{branch}" in self.git.text("worktree", "list", "--porcelain").splitlines():
+            raise default_branch_refusal(branch)
 
     def _initialise(self) -> None:
         """Build it aside and rename it, so that a racing writer never sees half a repository."""

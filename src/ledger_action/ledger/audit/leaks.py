@@ -16,11 +16,13 @@ class Screen:
         self._is_suspect = jsonschema_rs.Draft202012Validator(
             {"pattern": credentials.loose_pattern()}, pattern_options=jsonschema_rs.RegexOptions()
         ).is_valid
+        # Not in the pattern: a process may have held any number of tokens, and an error would quote it.
+        self._in_use = [json.dumps(token, ensure_ascii=False)[1:-1] for token in credentials.shapeless()]
 
     def leaks(self, content: bytes) -> list[Problem]:
         """Where the credentials are, and of what kind; never their values."""
         text = content.decode(errors="replace")
-        if not self._is_suspect(text):
+        if not (self._is_suspect(text) or any(map(text.__contains__, self._in_use))):
             return []
         try:
             problems = content_problems(json.loads(text))
