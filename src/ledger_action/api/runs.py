@@ -8,8 +8,9 @@ from ledger_action.api import arguments, repairing
 from ledger_action.api.base import Base
 from ledger_action.api.commenting import commented
 from ledger_action.errors import NotYet, UsageError
-from ledger_action.ledger import evidence, recovering, resolving
+from ledger_action.ledger import recovering, resolving
 from ledger_action.ledger.effects import Lookup, checked_ids
+from ledger_action.ledger.evidence import Fetched, fetch, known_kind
 from ledger_action.ledger.listing import Filter, Listing, list_runs
 from ledger_action.ledger.scanning import Progress
 from ledger_action.ledger.sources import File
@@ -46,9 +47,9 @@ class RunCalls(Base):
         kind: str | None = None,
         key: str | None = None,
         run_id: str | None = None,
-    ) -> evidence.Fetched:
+    ) -> Fetched:
         """A document, checked against its digest: by that digest, or a run's latest of one kind."""
-        kind = evidence.known_kind(kind) if kind else None
+        kind = known_kind(kind) if kind else None
         if digest is None:
             if kind is None:
                 raise UsageError("missing_option", "Give a digest, or a key and a kind.")
@@ -58,7 +59,7 @@ class RunCalls(Base):
             if not held:
                 raise NotYet("evidence_missing", f"The run has no current {kind}.")
             digest = held[-1].digest
-        return evidence.fetch(self._session, digest, kind)
+        return fetch(self._session, digest, kind)
 
     def list(
         self,
