@@ -37,7 +37,7 @@ def copy_of(session: Session, *, history: bool) -> Iterator[Copy | None]:
 
 def _look(session: Session) -> Snapshot:
     if isinstance(store := session.store, LocalStore):
-        # An auditor's clone may have the branch checked out, which the store's own reads refuse.
+        # In a single-branch clone the ledger is the default branch, which the store's own reads refuse.
         return Snapshot(store.git.head(session.branch_name) if store.exists() else None)
 
     def exists(snapshot: Snapshot) -> bool | Tentative[bool]:
