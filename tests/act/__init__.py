@@ -47,5 +47,6 @@ Where act is not GitHub
     It ignores `permissions:` and `concurrency:`, runs an empty matrix once and does not enforce required
     inputs; tests/packaging/workflow_rules.py checks what it can of that. Inside a composite action,
     GITHUB_ACTION is the inner step's id. A `run:` step's text is in `run.log`, but not in a job's `log`.
-    Every `runs-on` is this machine, with only the system's programs, Python, uv and Node on PATH.
+    A step's last line is logged only if it ends in a newline. Every `runs-on` is this machine, with only
+    the system's programs, Python, uv and Node on PATH.
 """

@@ -26,6 +26,10 @@ DEFAULT_REF = "refs/heads/main"
 OFFLINE = ["--action-offline-mode", "--pull=false", "--container-daemon-socket=-", "--no-cache-server"]
 OFFLINE += ["--cache-server-addr=127.0.0.1", "--artifact-server-addr=127.0.0.1"]
 
+# act gives a step a terminal, and closes it with output unread if the step fails. Where it cannot open one it
+# uses pipes, as GitHub's runner does, and reads them to the end. Only act and its steps see the mount.
+NO_TERMINALS = ["unshare", "--mount", "sh", "-c", 'mount --bind /dev/null /dev/ptmx && exec "$@"', "sh"]
+
 
 @dataclass(frozen=True)
 class Machine:
@@ -83,7 +87,8 @@ class Act:
         context["ACT_CACHE_SAVES"] = "allowed" if cache_saves else "denied"
         (home / "event.json").write_text(json.dumps(_payload(context, actor, payload, inputs)))
 
-        command = [self._machine.act, event, "--json", *OFFLINE, f"--workflows=.github/workflows/{name}"]
+        command = [*NO_TERMINALS, self._machine.act, event, "--json", *OFFLINE]
+        command += [f"--workflows=.github/workflows/{name}"]
         command += [f"--actor={actor}", f"--eventpath={home}/event.json", f"--action-cache-path={home}/jobs"]
         command += [f"--job={job}"] if job else []
         for flag, values in {

@@ -81,6 +81,20 @@ def test_a_run_gets_its_context_and_reports_each_job(act):
     assert run.annotations == [Annotation("error", "two\nlines", {"file": "a.json"})]
 
 
+LAST_WORDS = """
+on: push
+jobs:
+  fail:
+    runs-on: ubuntu-latest
+    steps:
+      - run: if [ -t 1 ]; then echo terminal; fi; seq 2000; exit 1
+"""
+
+
+def test_a_step_has_no_terminal_and_all_that_it_prints_before_failing_is_kept(act):
+    assert act.run(LAST_WORDS, check=False).job().log.split() == [str(n) for n in range(1, 2001)]
+
+
 COMPOSITE = """
 name: composite
 description: Fails after it has reported.
@@ -194,6 +208,7 @@ jobs:
           url="$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/actions"
           curl -fsS -H "Authorization: Bearer $TOKEN" "$url/runs/$GITHUB_RUN_ID/attempts/1"
           curl -fsS -H "Authorization: Bearer $TOKEN" -X DELETE "$url/caches?key=k"
+          echo
       - {{{uses("cache/restore")}, with: {{path: state, key: k}}, id: deleted}}
 """
 
