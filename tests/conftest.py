@@ -1,6 +1,7 @@
 """What every test gets: a clean environment, no network beyond loopback, and a GitHub stand-in on request."""
 
 import os
+import signal
 import socket
 from contextlib import suppress
 from unittest import mock
@@ -37,6 +38,12 @@ def _sandbox():
         replaced = {name: os.environ.get(name) for name in guard.child_variables(port)}
         guard.install(patch, port)
         yield replaced
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _interruptible():
+    """A shell starts a background job with SIGINT ignored, which the programs that we test would inherit."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
