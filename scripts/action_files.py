@@ -9,7 +9,7 @@ import click
 
 from ledger_action.commands.action import DEFAULT_COMMANDS
 from ledger_action.commands.catalog import commands_of
-from ledger_action.commands.inputs import VARIABLE_PREFIX, inputs_of
+from ledger_action.commands.inputs import ALL_INPUTS, VARIABLE_PREFIX, inputs_of
 from scripts import memory_steps
 from scripts.outputs import EVERY_COMMAND, MEANINGS
 
@@ -84,6 +84,8 @@ def step_lines(action, inputs, id, condition, variables):
     lines += [f'      run: exec bash "$GITHUB_ACTION_PATH/{up}entrypoint/run.sh" {action}', "      env:"]
     lines += ["        LEDGER_JOB_INDEX: ${{ strategy.job-index }}"]
     lines += [f"        {name}: {value}" for name, value in variables.items()]
+    lines += ["        # act would mix in the workflow's own inputs."]
+    lines += [f"        {ALL_INPUTS}: ${{{{ !env.ACT && toJSON(inputs) || '' }}}}"]
     for name in inputs:
         lines += [f"        {VARIABLE_PREFIX}{name.upper().replace('-', '_')}: ${{{{ inputs.{name} }}}}"]
     return lines

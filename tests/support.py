@@ -68,13 +68,15 @@ def cli(*arguments, env=None, stdin=b"", cwd=None):
     return _run([*CLI, *map(str, arguments)], env or {}, stdin, cwd)
 
 
-def action(directory, inputs, env=None, which="ledger"):
+def action(directory, inputs, env=None, which="ledger", **undeclared):
     """Run the action's Python in `directory` as its entry point would. `tests/act` uses a real runner."""
     output, summary = Path(directory, ".step-output"), Path(directory, ".step-summary")
     output.write_text("")
     summary.write_text("")
     env = dict(env or {})
     inputs = {"token": env.pop("GITHUB_TOKEN", ""), **inputs}
+    declared = {name.replace("_", "-"): str(value) for name, value in inputs.items()}
+    env["LEDGER_INPUT__ALL"] = json.dumps(declared | undeclared, ensure_ascii=False)
     env |= {f"LEDGER_INPUT_{name.upper().replace('-', '_')}": str(value) for name, value in inputs.items()}
     env |= {"GITHUB_OUTPUT": str(output), "GITHUB_STEP_SUMMARY": str(summary), "RUNNER_TEMP": str(directory)}
     ran = _run([*ACTION, which], env | {"GITHUB_ACTIONS": "true"}, b"", directory)

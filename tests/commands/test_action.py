@@ -86,6 +86,18 @@ def test_a_refused_input(tmp_path, inputs, code, words):
     assert not (tmp_path / "ledger").exists()
 
 
+@pytest.mark.parametrize(("typed", "meant"), [("key_prefix", "key-prefix"), ("comand", "command")])
+def test_a_misspelt_input_is_refused_rather_than_ignored(tmp_path, typed, meant):
+    ran = action(tmp_path, LOCAL | {"key": "k"}, **{typed: "x"})
+    assert (ran.status, ran.outputs["error-code"]) == (2, "unknown_option")
+    assert f"does not take the input {typed}. Did you mean {meant}?" in ran.stdout
+    assert not (tmp_path / "ledger").exists()
+
+
+def test_an_inputs_name_may_be_in_any_case(tmp_path):
+    assert action(tmp_path, LOCAL | {"Key": "k"}).outputs["outcome"] == "appended"
+
+
 def test_annotations_are_on_the_offending_files(tmp_path):
     (tmp_path / "a,b.jsonl").write_text('{"key": "fine"}\n{"key": "k", "state": "nonsense"}\n')
     (tmp_path / "c.json").write_text('{"key": "k-"}')

@@ -1,6 +1,7 @@
 """The action's main job, as steps of a real runner."""
 
 import json
+import shutil
 
 import yaml
 
@@ -75,3 +76,26 @@ def test_a_bad_record_and_a_read_only_token_are_refused_plainly(act, github, rep
     assert "contents: write" in on_the_token.message
     assert len(github.requests("write")) == 1  # none for the bad batch, and no retry for the token
     assert repo.branches() == ["main"]
+
+
+UNDECLARED = """
+on: {workflow_dispatch: {inputs: {key_prefix: {type: string}}}}
+jobs:
+  write:
+    runs-on: ubuntu-latest
+    steps:
+      - {id: under-act, uses: idkmesh/ledger-action@v0, with: {key: a}}
+      - {id: as-on-github, uses: idkmesh/ledger-action@unaware-of-act, with: {key: b}}
+"""
+
+
+def test_an_undeclared_name_among_the_inputs_is_refused(act, act_machine, tmp_path):
+    """act drops an undeclared `with:`, but puts the workflow's inputs where GitHub would put that."""
+    copy = act.actions["idkmesh/ledger-action@unaware-of-act"] = tmp_path / "action"
+    shutil.copytree(act_machine.action, copy)
+    (copy / "action.yml").write_text((copy / "action.yml").read_text().replace("env.ACT", "env.UNSET"))
+
+    job = act.run(UNDECLARED, event="workflow_dispatch", inputs={"key_prefix": "x/"}, check=False).job()
+    assert job.outputs("under-act")["outcome"] == "appended"
+    assert job.outputs("as-on-github")["error-code"] == "unknown_option"
+    assert "key_prefix. Did you mean key-prefix?" in job.annotations[0].message

@@ -1,6 +1,7 @@
 """The action: inputs come from the environment; outputs, annotations and a summary go to the runner."""
 
 import io
+import json
 import logging
 import os
 import sys
@@ -14,7 +15,7 @@ from actions_toolkit import core
 from ledger_action import credentials
 from ledger_action.commands.catalog import group_of
 from ledger_action.commands.declaration import Answer, Invocation, answer, to_json
-from ledger_action.commands.inputs import VARIABLE_PREFIX, as_input_error, to_arguments
+from ledger_action.commands.inputs import ALL_INPUTS, VARIABLE_PREFIX, as_input_error, to_arguments
 from ledger_action.errors import LedgerError, UsageError, quoted
 from ledger_action.views import markdown, plain
 from ledger_action.views.errors import describe_error
@@ -62,11 +63,10 @@ def main() -> None:
 
 def _take_inputs() -> dict[str, str]:
     """They leave the environment, so that no command that we start inherits the token."""
-    inputs = {}
+    inputs = json.loads(os.environ.pop(ALL_INPUTS, "") or "{}")
     for variable in [name for name in os.environ if name.startswith(VARIABLE_PREFIX)]:
-        if value := os.environ.pop(variable).strip():
-            inputs[variable.removeprefix(VARIABLE_PREFIX).lower().replace("_", "-")] = value
-    return inputs
+        inputs[variable.removeprefix(VARIABLE_PREFIX).replace("_", "-")] = os.environ.pop(variable)
+    return {name.lower(): text for name, value in inputs.items() if (text := value.strip())}
 
 
 def _run(action: str, inputs: dict[str, str], invocation: Invocation) -> Any:

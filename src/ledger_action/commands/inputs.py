@@ -9,6 +9,8 @@ from ledger_action.errors import UsageError, quoted
 from ledger_action.records.spelling import BOOLEANS
 
 VARIABLE_PREFIX = "LEDGER_INPUT_"
+# All inputs as one JSON object. Only here does a misspelt name show, of which the runner merely warns.
+ALL_INPUTS = f"{VARIABLE_PREFIX}_ALL"
 
 
 def input_name(parameter: click.Parameter) -> str:
@@ -24,8 +26,7 @@ def to_arguments(command: click.Command, inputs: Mapping[str, str]) -> list[str]
     """A list is given one item a line."""
     parameters = inputs_of(command)
     if unknown := sorted(inputs.keys() - parameters.keys()):
-        message = f"The command {command.name} does not take the input {', '.join(unknown)}."
-        raise UsageError("unknown_option", f"{message} Is `command` the one that you meant?")
+        raise _not_taken(command, unknown)
     named, positional = [], []
     for name, text in inputs.items():
         parameter = parameters[name]
@@ -40,6 +41,15 @@ def to_arguments(command: click.Command, inputs: Mapping[str, str]) -> list[str]
         elif BOOLEANS[text.lower()]:
             named.append(parameter.opts[0])
     return [*named, "--", *positional]
+
+
+def _not_taken(command: click.Command, names: list[str]) -> UsageError:
+    from difflib import get_close_matches
+
+    near = get_close_matches(names[0], ["command", "token", *inputs_of(command)], n=1, cutoff=0.75)
+    advice = f"Did you mean {near[0]}?" if near else "Is `command` the one that you meant?"
+    message = f"The command {command.name} does not take the input {', '.join(names)}."
+    return UsageError("unknown_option", f"{message} {advice}")
 
 
 def as_input_error(command: click.Command, wrong: click.BadParameter) -> UsageError:
