@@ -376,8 +376,7 @@ runs:
       run: exec bash "$GITHUB_ACTION_PATH/entrypoint/run.sh" ledger
       env:
         LEDGER_JOB_INDEX: ${{ strategy.job-index }}
-        # act would mix in the workflow's own inputs.
-        LEDGER_INPUT__ALL: ${{ !env.ACT && toJSON(inputs) || '' }}
+        LEDGER_INPUT__ALL: ${{ toJSON(inputs) }}
         LEDGER_INPUT_COMMAND: ${{ inputs.command }}
         LEDGER_INPUT_TOKEN: ${{ inputs.token }}
         LEDGER_INPUT_FILES: ${{ inputs.files }}

@@ -153,8 +153,7 @@ runs:
       env:
         LEDGER_JOB_INDEX: ${{ strategy.job-index }}
         LEDGER_CACHE_PHASE: plan
-        # act would mix in the workflow's own inputs.
-        LEDGER_INPUT__ALL: ${{ !env.ACT && toJSON(inputs) || '' }}
+        LEDGER_INPUT__ALL: ${{ toJSON(inputs) }}
         LEDGER_INPUT_COMMAND: ${{ inputs.command }}
         LEDGER_INPUT_TOKEN: ${{ inputs.token }}
         LEDGER_INPUT_ID: ${{ inputs.id }}
@@ -217,8 +216,7 @@ runs:
       env:
         LEDGER_JOB_INDEX: ${{ strategy.job-index }}
         LEDGER_CACHE_PHASE: ${{ steps.plan.outputs.directory && 'run' || '' }}
-        # act would mix in the workflow's own inputs.
-        LEDGER_INPUT__ALL: ${{ !env.ACT && toJSON(inputs) || '' }}
+        LEDGER_INPUT__ALL: ${{ toJSON(inputs) }}
         LEDGER_INPUT_COMMAND: ${{ inputs.command }}
         LEDGER_INPUT_TOKEN: ${{ inputs.token }}
         LEDGER_INPUT_ID: ${{ inputs.id }}
@@ -267,8 +265,7 @@ runs:
       env:
         LEDGER_JOB_INDEX: ${{ strategy.job-index }}
         LEDGER_CACHE_PHASE: denied
-        # act would mix in the workflow's own inputs.
-        LEDGER_INPUT__ALL: ${{ !env.ACT && toJSON(inputs) || '' }}
+        LEDGER_INPUT__ALL: ${{ toJSON(inputs) }}
         LEDGER_INPUT_COMMAND: ${{ inputs.command }}
         LEDGER_INPUT_TOKEN: ${{ inputs.token }}
         LEDGER_INPUT_ID: ${{ inputs.id }}

@@ -84,8 +84,7 @@ def step_lines(action, inputs, id, condition, variables):
     lines += [f'      run: exec bash "$GITHUB_ACTION_PATH/{up}entrypoint/run.sh" {action}', "      env:"]
     lines += ["        LEDGER_JOB_INDEX: ${{ strategy.job-index }}"]
     lines += [f"        {name}: {value}" for name, value in variables.items()]
-    lines += ["        # act would mix in the workflow's own inputs."]
-    lines += [f"        {ALL_INPUTS}: ${{{{ !env.ACT && toJSON(inputs) || '' }}}}"]
+    lines += [f"        {ALL_INPUTS}: ${{{{ toJSON(inputs) }}}}"]
     for name in inputs:
         lines += [f"        {VARIABLE_PREFIX}{name.upper().replace('-', '_')}: ${{{{ inputs.{name} }}}}"]
     return lines

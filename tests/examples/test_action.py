@@ -78,24 +78,14 @@ def test_a_bad_record_and_a_read_only_token_are_refused_plainly(act, github, rep
     assert repo.branches() == ["main"]
 
 
-UNDECLARED = """
-on: {workflow_dispatch: {inputs: {key_prefix: {type: string}}}}
-jobs:
-  write:
-    runs-on: ubuntu-latest
-    steps:
-      - {id: under-act, uses: idkmesh/ledger-action@v0, with: {key: a}}
-      - {id: as-on-github, uses: idkmesh/ledger-action@unaware-of-act, with: {key: b}}
-"""
+def test_a_misspelt_input_is_refused(act, act_machine, repo, tmp_path):
+    """GitHub passes on an undeclared input. act passes it on only if a copy of the action declares it."""
+    copy = act.actions["idkmesh/ledger-action@v0"] = shutil.copytree(act_machine.action, tmp_path / "action")
+    manifest = yaml.safe_load((copy / "action.yml").read_text())
+    manifest["inputs"]["key_prefix"] = {"description": "Reaches no variable of its own."}
+    (copy / "action.yml").write_text(yaml.safe_dump(manifest))
 
-
-def test_an_undeclared_name_among_the_inputs_is_refused(act, act_machine, tmp_path):
-    """act drops an undeclared `with:`, but puts the workflow's inputs where GitHub would put that."""
-    copy = act.actions["idkmesh/ledger-action@unaware-of-act"] = tmp_path / "action"
-    shutil.copytree(act_machine.action, copy)
-    (copy / "action.yml").write_text((copy / "action.yml").read_text().replace("env.ACT", "env.UNSET"))
-
-    job = act.run(UNDECLARED, event="workflow_dispatch", inputs={"key_prefix": "x/"}, check=False).job()
-    assert job.outputs("under-act")["outcome"] == "appended"
-    assert job.outputs("as-on-github")["error-code"] == "unknown_option"
-    assert "key_prefix. Did you mean key-prefix?" in job.annotations[0].message
+    step = "{uses: idkmesh/ledger-action@v0, with: {key: k, key_prefix: x/}}"
+    run = act.run(f"on: push\njobs: {{write: {{runs-on: ubuntu-latest, steps: [{step}]}}}}", check=False)
+    assert "key_prefix. Did you mean key-prefix?" in run.annotations[0].message
+    assert repo.branches() == ["main"]
