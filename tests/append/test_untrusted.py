@@ -41,7 +41,7 @@ def test_a_report_is_taken_and_the_committing_job_is_its_actor(ledger):
         ({"record_id": "taken-in-advance"}, "/record_id"),
         ({"routing": {"authority_mode": "deterministic"}}, "/routing/authority_mode"),
         ({"authority": {"merge": False}}, "/authority/merge"),
-        ({"provider": None}, "/provider"),
+        ({"provider": {}}, "/provider"),
         ({"submission": "definite_failure"}, "/provider/submission_state"),
         ({"external_run_id": "7"}, "/provider/external_run_id"),
         ({"retryable": True}, "/failure/retryable"),

@@ -17,6 +17,7 @@ from tests.dispatch.scenes import (
     refusal,
     times_out,
 )
+from tests.simulation.world import World
 
 
 def outcome_of(code, ledger, **options):
@@ -64,7 +65,9 @@ def test_an_unconfirmed_attempt_that_is_marked_failed_is_unknown(world):
 
 
 def test_an_attempt_with_no_submission_state_is_unconfirmed(world):
-    world.step().append({"key": KEY, "state": "dispatched", "provider": None})
+    elsewhere = World()
+    elsewhere.step().append(key=KEY, state="dispatched")
+    world.step().append(records(elsewhere)[0] | {"provider": None})
     assert world.step(101).claim(KEY).outcome == "in_progress"
 
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from ledger_action.records.rules import record_problems
-from tests.dispatch.scenes import KEY, attempted, busy, records, refusal, times_out
+from tests.dispatch.scenes import KEY, attempted, busy, never, records, refusal, times_out
 from tests.support import open_ledger
 
 
@@ -243,3 +243,30 @@ def test_a_message_names_the_argument_that_is_wrong(world):
     assert "<draft>" in refusal("invalid_json", ledger.append, key=KEY, draft='{"a": b}').message
     assert "records" in refusal("invalid_option", ledger.append, records=[{"key": KEY}]).message
     assert "pass a key as key" in refusal("unknown_run", ledger.status, KEY).message
+
+
+@pytest.mark.parametrize("null", [{"attempt": None}, {"provider": None}, {"failure": None}])
+def test_a_part_that_is_null_is_not_given_so_it_cannot_erase_a_submission(world, append, null):
+    attempted(world.step(1), busy)
+    append(state="dispatched", **null)
+    assert world.step(2).once(KEY, never).outcome == "done"
+    append(state="attempt_failed", **null | {"attempt": 2})
+    assert world.step(3).status(key=KEY).failures[-1].code == "attempt.failed"
+    assert world.step(4).once("other", lambda dispatch: "job-1", draft=null).external_run_id == "job-1"
+
+
+def test_a_null_id_does_not_erase_the_one_that_is_known(world, append):
+    append(state="dispatched", external_run_id="job-1")
+    append(provider={"external_run_id": None})
+    assert world.step(2).once(KEY, never).external_run_id == "job-1"
+
+
+def test_one_attempt_number_serves_all_the_states_of_a_draft(world, append):
+    append(state="dispatched attempt_failed", retryable=True)
+    world.step(1).claim(KEY, retry=True)
+    append(state="dispatched attempt_failed", attempt=2, external_run_id="job-2", retryable=True)
+    world.step(2).once(KEY, lambda dispatch: "job-3", retry=True)
+    refusal("stale_attempt", append, state="attempt_failed dispatched", attempt=2)
+    append(state="attempt_failed dispatched", attempt=3, external_run_id="job-4")
+    attempts = world.terminal().status(key=KEY).attempts
+    assert [attempt.external_run_id for attempt in attempts] == [None, "job-2", "job-3", "job-4"]

@@ -83,3 +83,13 @@ def test_an_event_id_keeps_its_owner_whatever_the_length_of_the_names():
     read, fingerprint = parse_event_id(event_id)
     assert (len(event_id), fingerprint, read.repository) == (192, "2" * 10, origin.repository)
     assert read.is_same_job(origin)
+
+
+def test_a_rerun_that_does_the_work_again_opens_an_attempt_by_naming_it(world):
+    def report(rerun, step, **draft):
+        return outcomes(world.step(attempt=rerun, step=step), {"key": "build", "attempt": rerun, **draft})
+
+    report(1, "start", state="dispatched")
+    report(1, "failed", state="attempt_failed", retryable=True)
+    assert report(2, "start", state="dispatched") == ["appended"]
+    assert report(2, "passed", state="candidate_observed") == ["appended"]

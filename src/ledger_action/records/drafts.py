@@ -98,7 +98,9 @@ def read_draft(document: Any) -> list[Draft]:
         if value is not None and not states_in(value, f"/{name}", NEW):
             message = "names no state; did an expression come out empty?"
             raise Refused.because(Problem("invalid_draft", message, f"/{name}"))
-    fields = tidy(_spelled_out(given, request), record_schema())
+    # An expression that comes out empty is null in YAML. It must not erase the attempt that we fill in.
+    tidied = tidy(_spelled_out(given, request), record_schema())
+    fields = {name: value for name, value in tidied.items() if value is not None}
     draft = Draft(fields, if_state=states_in(if_state, "/if_state", NEW), note=clean_note(note))
 
     if key is None and not draft.given("run_id"):
@@ -188,9 +190,24 @@ def _one_per_state(draft: Draft, states: tuple[str, ...]) -> list[Draft]:
             homes = [index for index, state in enumerate(states) if state in _HOMES.get(name, ())]
             elsewhere = -1 if name in _HOMES and name not in ("attempt", "provider") else 0
             parts[homes[0] if homes else elsewhere][name] = value
-    for number, part in enumerate(parts[1:], 2):
+    if number := draft.given("attempt", "attempt_number"):
+        _name_the_attempt(parts, number)
+    for place, part in enumerate(parts[1:], 2):
         if event_id := draft.given("event", "event_id"):
-            part["event"]["event_id"] = f"{event_id}:{number}"
+            part["event"]["event_id"] = f"{event_id}:{place}"
     return [
         Draft(part, draft.key, draft.if_state, draft.note if part is parts[-1] else None) for part in parts
     ]
+
+
+def _name_the_attempt(parts: list[Record], number: int) -> None:
+    """The number goes to each record up to the attempt's failure. A later `dispatched` opens the next."""
+    failed = False
+    for part in parts:
+        state, attempt = part["event"]["state"], part.get("attempt", {})
+        if state == "dispatched" and failed:
+            part["attempt"] = {name: value for name, value in attempt.items() if name != "attempt_number"}
+            return
+        if state in ("dispatched", "attempt_failed"):
+            part["attempt"] = attempt | {"attempt_number": number}
+        failed |= state == "attempt_failed"
