@@ -73,7 +73,13 @@ def test_a_definite_failure_is_retryable_unless_it_says_otherwise(step, line, re
 
 def test_a_misspelt_name_is_pointed_out(step, caplog):
     step().once(KEY, says("external-runid=7"))
-    assert "external_runid" in caplog.text
+    assert "external-runid" in caplog.text
+
+
+@pytest.mark.parametrize("line", ["7F3A-b0c1-99e2", "s3cretAbc0==", "{token: 7F3A-b0c1, a=b}"])
+def test_a_stray_line_is_pointed_out_but_not_shown_since_it_may_be_a_providers_reply(step, caplog, line):
+    step().once(KEY, says(rf"external-run-id=7\n{line}"))
+    assert caplog.messages == ["Ignored line 2 in $LEDGER_OUTPUT: not a known name=value."]
 
 
 @pytest.mark.parametrize(

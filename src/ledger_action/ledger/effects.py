@@ -2,6 +2,7 @@
 
 import inspect
 import logging
+import re
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -22,6 +23,7 @@ log = logging.getLogger("ledger_action")
 _Id = str | int | UUID
 _MAX_OUTPUT_CHARACTERS = 2**20
 _OUTPUT_NAMES = (*EXTERNAL_IDS, "submission", "retryable", "found")
+_PLAIN_NAME = re.compile(r"[a-z_-]{1,24}=")
 
 
 @dataclass(frozen=True)
@@ -160,8 +162,14 @@ def _read_output(output: Path) -> dict[str, str]:
     if len(text) > _MAX_OUTPUT_CHARACTERS:
         log.warning("Ignored $LEDGER_OUTPUT: it is over 1 MB. Write only name=value lines to it.")
         return {"submission": "too much to read"}
-    lines = (line.partition("=") for line in text.split("\n") if line.strip())
-    said = {field_name(name): value.strip() for name, _, value in lines}
-    if unknown := [name for name in said if name not in _OUTPUT_NAMES]:
-        log.warning("Ignored %s in $LEDGER_OUTPUT: not a known name.", quoted(", ".join(unknown)))
+    said, ignored = {}, []
+    for number, line in enumerate(text.split("\n"), 1):
+        name, _, value = line.partition("=")
+        if field_name(name) in _OUTPUT_NAMES:
+            said[field_name(name)] = value.strip()
+        elif line.strip():  # it may be a provider's reply, with a secret of any shape
+            ignored.append(name if _PLAIN_NAME.match(line) else f"line {number}")
+    if ignored:
+        shown = ", ".join(ignored[:5]) + (" and more" if ignored[5:] else "")
+        log.warning("Ignored %s in $LEDGER_OUTPUT: not a known name=value.", shown)
     return said
