@@ -185,10 +185,17 @@ def test_a_key_with_no_run_is_refused_and_a_finished_one_is_not(step):
     assert refused.value.code == "unknown_run"
 
 
+def test_a_retrys_dispatch_key_names_its_run(step):
+    failed_after_submission(step())
+    attempted(step(), times_out, retry=True)
+    assert refusal("needs_person", step().recover, key=f"{KEY}:attempt-2").result.runs[0].key == KEY
+
+
 def test_a_deleted_ledger_is_not_taken_for_one_where_all_is_well(step, repo, tmp_path):
     assert step().recover().count == 0
     step().append(key=KEY)
     step().recover(checkpoint=tmp_path / "checkpoint")
     repo.delete_branch(BRANCH)
+    refusal("branch_deleted", step().list)
     refusal("branch_deleted", step().recover)
     refusal("branch_deleted", step().recover, checkpoint=tmp_path / "checkpoint")

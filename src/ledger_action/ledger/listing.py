@@ -39,7 +39,9 @@ class Filter:
             (status.open or not self.open)
             and (not self.states or status.state in self.states)
             and (not self.plans or status.plan.action in self.plans)
-            and self.key in (None, status.key)
+            and (
+                self.key in (None, status.key) or any(self.key == each.dispatch_key for each in run.attempts)
+            )
             and (status.key or "").startswith(self.key_prefix or "")
             and self.connector in (None, status.connector)
             and (self.actor is None or self._has_actor(run, self.actor))

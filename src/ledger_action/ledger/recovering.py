@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from ledger_action.errors import NeedsRecovery, Refused, quoted
+from ledger_action.errors import NeedsRecovery, Refused
 from ledger_action.ledger.effects import Lookup
 from ledger_action.ledger.listing import Filter, Listing, listing_of
 from ledger_action.ledger.reconciling import Finding, Owners, reconcile
@@ -56,10 +56,6 @@ class _Case:
 def recover(session: Session, settings: Settings, progress: Progress | None) -> Recovery:
     began = session.runtime.now()
     found = open_runs(session, settings.checkpoint, settings.policy, progress, settings.observe)
-    name = session.branch_name
-    if not found.links.commit and session.branch.patiently(lambda: session.store.was_deleted(name)):
-        message = f"The branch {quoted(name)} was deleted, and its runs with it."
-        raise Refused("branch_deleted", f"{message} Restore it from its last commit.")
     if (key := settings.chosen.key) and not any(run.key == key for run in found.runs):
         session.read_run(Address(key))  # refuses a mistyped key, which must not look like all is well
     return attend(session, settings, found, began)

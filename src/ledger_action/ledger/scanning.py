@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from ledger_action.errors import Refused
+from ledger_action.errors import Refused, quoted
 from ledger_action.ledger.session import Session
 from ledger_action.ledger.state import want_for
 from ledger_action.records.canonical import text_hash
@@ -28,10 +28,13 @@ class Scan:
 
 @contextmanager
 def scan(session: Session, progress: Progress | None = None) -> Iterator[Scan]:
-    """Every run, in no useful order. A ledger that does not exist has none."""
+    """Every run, in no useful order. A ledger that was never created has none."""
     seen = session.transact(want_for([], []), lambda state, _: state.wide, fresh=True)
     links = seen.links
     if links.commit is None:
+        if session.branch.patiently(lambda: session.store.was_deleted(session.branch_name)):
+            message = f"The branch {quoted(session.branch_name)} was deleted, and its runs with it."
+            raise Refused("branch_deleted", f"{message} Restore it from its last commit.")
         yield Scan(links, seen.value, iter(()))
         return
     with mirror(session, [session.branch_name], history=False) as git:
