@@ -5,6 +5,7 @@ import itertools
 import pytest
 
 from ledger_action.errors import LedgerError
+from ledger_action.runs import layout
 from ledger_action.runs.lifecycle import LIFECYCLE
 from tests.records.samples import digest, record
 from tests.storage.places import refusal
@@ -63,6 +64,41 @@ def test_what_a_draft_may_not_say_is_refused_before_any_request(github, ledger, 
 )
 def test_no_draft_passes_itself_off_as_a_claim_or_an_owner(ledger, draft):
     assert refusal(ledger.append, {"key": KEY} | draft, **EVERY_STATE).code == "invalid_draft"
+
+
+PLACES = {
+    "candidate_reference": lambda given: {"candidate_reference": given},
+    "result_manifest": lambda given: {"result_manifest": given},
+    "verification_result": lambda given: {"verification_results": [given]},
+    "human_decision_record": lambda given: {"state": "decided", "human_decision": {"record": given}},
+}
+
+
+@pytest.mark.parametrize("kind", PLACES)
+@pytest.mark.parametrize("place", ["ours", "tmp/x", None, "results/x.json"])
+def test_no_reference_in_a_draft_fails_the_audit(tmp_path, kind, place):
+    ledger = open_ledger({}, local=tmp_path / "ledger")
+    ledger.append(
+        key=KEY,
+        state="dispatched candidate_observed normalized verification_requested evidence_ready"
+        " awaiting_human_decision",
+        attach={each: {"n": 1} for each in PLACES if each != "human_decision_record"},
+    )
+    path = layout.evidence_path(kind, digest(0)) if place == "ours" else place
+    draft = {"key": KEY, "state": "awaiting_human_decision"}
+    draft |= PLACES[kind]({"digest": digest(0), "storage_path": path})
+    if place == "results/x.json" or (kind, place) == ("candidate_reference", None):
+        ledger.append(draft, **EVERY_STATE)
+    else:
+        error = refusal(ledger.append, draft, **EVERY_STATE)
+        assert (error.code, error.problems[0].path.endswith("/storage_path")) == ("not_allowed", True)
+    assert ledger.verify().ok
+    assert ledger.retention().ok
+
+
+def test_the_committing_job_can_attach_to_a_draft(ledger):
+    ledger.append({"key": KEY}, attach={"result_manifest": {"n": 1}}, **PREFIX)
+    assert ledger.evidence(key=KEY, kind="result_manifest").document == {"n": 1}
 
 
 def test_a_complete_record_is_not_taken(ledger):

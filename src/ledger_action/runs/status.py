@@ -17,6 +17,10 @@ RESERVED = "reserved"  # an admission, and no record yet
 INCONSISTENT = "inconsistent"
 UNSUPPORTED = "unsupported"
 
+_EPHEMERAL = frozenset(
+    ("_temp", "_work", "_actions", "actions-artifacts", "artifacts", "runner", "tmp", "cache")
+)
+
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
@@ -25,6 +29,15 @@ class Evidence:
     storage_path: str | None
     url: str | None  # only for what is on our evidence branch
     stale: bool  # it is about an earlier candidate
+
+
+def is_lasting(storage_path: str | None) -> bool:
+    return storage_path is not None and _EPHEMERAL.isdisjoint(storage_path.split("/"))
+
+
+def needs_a_place(kind: str) -> bool:
+    """The format lets only a candidate go without a `storage_path`."""
+    return kind != "candidate_reference"
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """What a draft from a job that may not write the ledger is allowed to say.
 
-Such a draft reports. It does not choose who wrote it or which run it lands in, and it does not change
-whether `claim` performs an effect or calls it done. `Limits.admit` judges the draft by itself, and
-`watching` judges what it does to its run.
+Such a draft reports. It does not choose who wrote it or which run it lands in, it does not change
+whether `claim` performs an effect or calls it done, and it leaves no reference that fails the audit.
+`Limits.admit` judges the draft by itself, and `watching` judges what it does to its run.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,6 +15,7 @@ from ledger_action.records.drafts import EXTERNAL_IDS, Draft, read_draft
 from ledger_action.records.spelling import field_name
 from ledger_action.runs.chain import Run
 from ledger_action.runs.lifecycle import LIFECYCLE, PAST_DISPATCH, Reserved
+from ledger_action.runs.status import is_lasting, needs_a_place
 
 # These speak for whoever authorises work, so the committing job has to allow each by name.
 _GUARDED_STATES = ("admitted", "dispatched", "decided", "cancelled")
@@ -83,6 +84,27 @@ def _field_problems(document: Mapping[str, Any], steps: Sequence[Draft]) -> Iter
             for path in (f"/{section}{member}" for member in members):
                 if allowed.isdisjoint((path, f"/{section}")):
                     yield Problem("not_allowed", "cannot be set by an untrusted draft", path)
+        yield from _reference_problems(step)
+
+
+def _reference_problems(step: Draft) -> Iterator[Problem]:
+    """Only attaching that very document settles what an audit finds here, and it need not exist."""
+    results = enumerate(step.given("verification_results") or ())
+    for kind, path, reference in (
+        ("candidate_reference", "/candidate_reference", step.given("candidate_reference")),
+        ("result_manifest", "/result_manifest", step.given("result_manifest")),
+        *(("verification_result", f"/verification_results/{index}", each) for index, each in results),
+        ("human_decision_record", "/human_decision/record", step.given("human_decision", "record")),
+    ):
+        if not reference:
+            continue
+        place = reference.get("storage_path")
+        if place and place.startswith(f"evidence/{kind}/"):
+            message = "cannot point into the evidence branch; only the committing job can attach a document"
+            yield Problem("not_allowed", message, f"{path}/storage_path")
+        elif not is_lasting(place) and (place or needs_a_place(kind)):
+            message = "must name a place that lasts, or retention would fail for good"
+            yield Problem("not_allowed", message, f"{path}/storage_path")
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from ledger_action.runs.chain import Run
 from ledger_action.runs.lifecycle import reachable_from
 from ledger_action.runs.origin import origin_of
 from ledger_action.runs.plans import is_open
+from ledger_action.runs.status import is_lasting, needs_a_place
 
 MIB = 2**20
 DAY = 86_400
@@ -25,9 +26,6 @@ DUE_FROM = {
     "human_decision_record": "decided",
 }
 _BOUND = {kind: reachable_from(state) - {"cancelled"} for kind, state in DUE_FROM.items()}
-_EPHEMERAL = frozenset(
-    ("_temp", "_work", "_actions", "actions-artifacts", "artifacts", "runner", "tmp", "cache")
-)
 
 
 @dataclass(frozen=True)
@@ -83,19 +81,15 @@ def shortfalls(run: Run, references: list[Reference], limits: Limits) -> Iterato
             yield Problem("evidence_required", message, run.path_of(len(run.records)))
 
     # A later record can give a document a better home, and that settles it.
-    housed = {(each.kind, each.digest) for each in references if _is_lasting(each.storage_path)}
+    housed = {(each.kind, each.digest) for each in references if is_lasting(each.storage_path)}
     for each in references:
         if (each.kind, each.digest) in housed:
             continue
         if each.storage_path:
             message = f"its {each.kind} is at {each.storage_path}, a place that does not last; attach it"
             yield Problem("ephemeral_storage", message, each.record)
-        elif each.kind != "candidate_reference" and each.kind in limits.required:
+        elif needs_a_place(each.kind) and each.kind in limits.required:
             yield Problem("storage_path_missing", f"its {each.kind} is kept nowhere; attach it", each.record)
-
-
-def _is_lasting(path: str | None) -> bool:
-    return path is not None and _EPHEMERAL.isdisjoint(path.split("/"))
 
 
 @dataclass(frozen=True, slots=True)
