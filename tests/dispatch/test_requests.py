@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from ledger_action import Ledger
-from tests.dispatch.scenes import KEY, never, refusal
+from tests.dispatch.scenes import KEY, failed_after_submission, never, refusal
 from tests.standin import faults
 from tests.support import Clock, job, open_ledger
 
@@ -44,6 +44,14 @@ def test_once_costs_four_requests_and_whatever_follows_costs_one(github, step):
     step(102).status(key=KEY)
     step(103).log(key=KEY)
     assert spent(github) == ["read"] * 3
+
+
+def test_a_retry_under_a_new_dispatch_key_costs_no_more(github, step):
+    for attempt in (2, 3):
+        failed_after_submission(step())
+        github.log.clear()
+        assert step().once(KEY, lambda dispatch: None, retry=True).dispatch_key == f"{KEY}:attempt-{attempt}"
+        assert spent(github) == ["read", "mutation", "read", "mutation"]
 
 
 @pytest.mark.parametrize("write", [1, 2])

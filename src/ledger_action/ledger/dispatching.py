@@ -9,10 +9,10 @@ from ledger_action.errors import Interrupted, LedgerError, NeedsRecovery, Refuse
 from ledger_action.ledger.effects import Dispatch, Effect, Lookup, perform
 from ledger_action.ledger.reconciling import Owners, reconcile
 from ledger_action.ledger.session import Address, Seen, Session
-from ledger_action.ledger.state import LedgerState, refuse_unless_writable
+from ledger_action.ledger.state import LedgerState, refuse_unless_writable, want_for
 from ledger_action.records.drafts import Draft
 from ledger_action.runs import settlement
-from ledger_action.runs.attempts import named_connector
+from ledger_action.runs.attempts import named_connector, retry_key
 from ledger_action.runs.chain import Run
 from ledger_action.runs.claims import CLAIM_TABLE, Outcome, Policy, Row, Situation, judge
 from ledger_action.runs.filling import Stamp
@@ -25,6 +25,7 @@ log = logging.getLogger("ledger_action")
 _SECONDS_WHEN_CANCELLED = 6.0  # the runner kills us ten seconds after its first signal
 _FIRST_POLL = 0.5
 _LONGEST_POLL = 15.0
+_FORESEEN_RETRIES = (2, 3, 4)  # the default max-attempts, and one that an operator grants
 
 
 @dataclass(frozen=True)
@@ -105,7 +106,9 @@ class _Claimant:
 
     def try_to_claim(self) -> tuple[Situation, Row, Links]:
         draft, policy = self._request.draft, self._request.policy
-        seen = self._session.transact(Address(draft.key, draft.given("run_id")).want, self._decide)
+        # A retry may need a key of its own, and asking for that now saves a second read.
+        retries = want_for([retry_key(draft.key, number) for number in _FORESEEN_RETRIES], [])
+        seen = self._session.transact(Address(draft.key, draft.given("run_id")).want | retries, self._decide)
         run, row = seen.value
         situation = self._session.situation(run, seen.links, policy, owner_gone=bool(self._gone_since(run)))
         # The age of a lone admission takes a request, which a decision may not make.

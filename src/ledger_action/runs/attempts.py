@@ -46,6 +46,10 @@ def named_connector(draft: Draft) -> Any:
     return draft.given("routing", "selected_connection_id") or draft.given("attempt", "connector_id")
 
 
+def retry_key(key: str | None, number: int) -> str:
+    return f"{key}:attempt-{number}"
+
+
 def wrong_attempt(named: int, last: int) -> Refused:
     if named > last:
         return NotYet.because(Problem("unknown_attempt", f"the run has no attempt {named}", "/attempt"))
@@ -69,7 +73,7 @@ def _opened(draft: Draft, run: Run, inherited: Record, state: str, named: int | 
         number = previous.attempt_number + 1
         # The same key lets a provider drop a repeat, but it would also drop a retry of what it accepted.
         accepted = previous.submission_state == "submitted"
-        key = f"{run.key}:attempt-{number}" if accepted else previous.dispatch_key
+        key = retry_key(run.key, number) if accepted else previous.dispatch_key
     connector = named_connector(draft) or inherited["routing"]["selected_connection_id"] or DEFAULT_CONNECTOR
     attempt = {
         "attempt_id": f"attempt-{number}",
