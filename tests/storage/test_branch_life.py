@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from ledger_action import Refused
 from tests.records.samples import MARKER, chain, compact, files_of, record
 from tests.standin import faults
 from tests.storage.places import kinds, plant, refusal
@@ -56,6 +57,15 @@ def test_a_passing_fault_in_creation_is_ridden_out(github, repo, fault, on):
     assert open_ledger(github.env(repo)).append(FIRST).outcome == "appended"
     assert injection.hits
     assert repo.files(BRANCH) == files_of(FIRST)
+
+
+@pytest.mark.parametrize(("existing", "wanted"), [("state", "state/ledger"), ("state/notes", "state")])
+def test_a_branch_whose_name_clashes_is_refused_at_once(github, repo, existing, wanted):
+    open_ledger(github.env(repo), branch=existing).append(OTHER)
+    github.log.clear()
+    with pytest.raises(Refused, match=f"'{existing}'") as refused:
+        open_ledger(github.env(repo), branch=wanted).append(FIRST)
+    assert (refused.value.code, len(github.requests("/git/refs"))) == ("github_refused", 1)
 
 
 def test_writers_that_create_a_local_repository_together_all_succeed(tmp_path):

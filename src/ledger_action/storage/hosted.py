@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from ledger_action.errors import quoted
+from ledger_action.errors import Refused, quoted
 from ledger_action.github.client import GitHub
 from ledger_action.github.failures import Declined, RaceLost, Transient, refusal
 from ledger_action.records.canonical import parse_time
@@ -91,7 +91,8 @@ class GitHubStore:
             if "already exists" in declined.said:
                 raise RaceLost from None
             # "Reference update failed" can be a race, a passing fault, a rule or a clash of names.
-            advice = "a rule, or a branch with a clashing name, may be in the way"
+            self._refuse_a_clash(branch)
+            advice = "a rule may be in the way"
             raise Transient(f"could not create {quoted(branch)}, {quoted(declined.said)}; {advice}") from None
         return str(root)
 
@@ -157,6 +158,15 @@ class GitHubStore:
     def permalink(self, commit: str, path: str | None = None) -> str | None:
         home = f"{self.github.hosts.server}/{self.github.repository}"
         return f"{home}/blob/{commit}/{quote(path, errors='replace')}" if path else f"{home}/commit/{commit}"
+
+    def _refuse_a_clash(self, branch: str) -> None:
+        for ref in (
+            self.github.rest("GET", f"git/matching-refs/heads/{quote(branch.partition('/')[0])}") or ()
+        ):
+            other = ref["ref"].removeprefix("refs/heads/")
+            if other.startswith(f"{branch}/") or branch.startswith(f"{other}/"):
+                message = f"Git cannot have a branch {quoted(branch)} beside {quoted(other)}."
+                raise Refused("github_refused", f"{message} Choose another name.")
 
     def _post(self, path: str, body: Any) -> Any:
         if not (created := self.github.rest("POST", path, body)):
