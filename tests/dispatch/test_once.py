@@ -6,7 +6,7 @@ from uuid import UUID
 
 import pytest
 
-from ledger_action import Dispatch, Ledger, NotSubmitted, Submitted
+from ledger_action import Dispatch, Ledger, Memory, NotSubmitted, Submitted
 from tests.dispatch.scenes import KEY, attempted, busy, failed_after_submission, never, refusal, times_out
 from tests.simulation.store import Network
 
@@ -87,6 +87,20 @@ def test_the_text_false_does_not_lift_a_guard(world):
     refusal("invalid_option", ledger.resolve, KEY, attempt=1, as_="cancel", reason="x", owner_gone="false")
     refusal("invalid_option", ledger.widen, yes="no")
     refusal("invalid_option", Ledger, local="unused", recreate="false")
+
+
+@pytest.mark.parametrize("time", ["5m", -1, float("nan")])
+def test_a_time_must_be_a_number_of_seconds(world, time):
+    ledger = world.step()
+    for call, options in [
+        (Ledger, {"local": "unused", "timeout": time}),
+        (ledger.list, {"older_than": time}),
+        (ledger.list, {"newer_than": time}),
+        (ledger.resolve, {"key": KEY, "as_": "not-submitted", "reason": "x", "settle": time}),
+        (Memory, {"id": "notes", "local": "unused", "timeout": time}),
+        (Memory("notes", local="unused", level="none").restore, {"max_age": time}),
+    ]:
+        assert "seconds" in refusal("invalid_option", call, **options).message
 
 
 def test_an_exception_is_ambiguous_and_is_kept_as_the_cause(world):

@@ -10,7 +10,7 @@ from ledger_action.github.people import People
 from ledger_action.ledger.session import Session
 from ledger_action.ledger.sources import File
 from ledger_action.runs import layout
-from ledger_action.runtime import Runtime
+from ledger_action.runtime import Runtime, require_seconds
 from ledger_action.storage.hosted import GitHubStore
 from ledger_action.storage.opening import open_store
 from ledger_action.storage.store import branch_name
@@ -35,6 +35,7 @@ class Base:
         read or write, in seconds, as all times here are. `env` stands in for `os.environ`.
         """
         arguments.refuse_text_for_flags(recreate=recreate)
+        require_seconds(timeout=timeout)
         context, runtime = Context(dict(os.environ if env is None else env)), runtime or Runtime()
         store = open_store(context, repo=repo, local=local, token=token, timeout=timeout)
         github = store.github if isinstance(store, GitHubStore) else None

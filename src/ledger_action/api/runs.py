@@ -18,6 +18,7 @@ from ledger_action.records.schema import Record
 from ledger_action.runs.claims import Policy
 from ledger_action.runs.settlement import Ambiguous
 from ledger_action.runs.status import Status
+from ledger_action.runtime import require_seconds
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,7 @@ class RunCalls(Base):
         progress: Progress | None = None,
     ) -> Listing:
         """Every run that passes all of the given filters, newest first."""
+        require_seconds(older_than=older_than or 0, newer_than=newer_than or 0)
         states, plans = arguments.shown_states(state), arguments.plans(plan)
         chosen = Filter(
             open, states, plans, None, key_prefix, connector, actor, older_than, newer_than, candidate
@@ -138,6 +140,7 @@ class RunCalls(Base):
         if ids.given() and verdict != "submitted":
             raise UsageError("invalid_option", "An external id goes only with the verdict submitted.")
         arguments.refuse_text_for_flags(owner_gone=owner_gone)
+        require_seconds(settle=settle)
         attempt = None if attempt is None else arguments.attempt(attempt)
         ruling = resolving.Ruling(verdict, attempt, arguments.reason(reason), ids, owner_gone, settle)
         address = arguments.address(key, run_id)

@@ -19,7 +19,7 @@ from ledger_action.memory.rules import RuleOptions, Rules, Words, words
 from ledger_action.memory.saving import Save
 from ledger_action.memory.session import STORES, File, Session
 from ledger_action.memory.stores import cache
-from ledger_action.runtime import Runtime
+from ledger_action.runtime import Runtime, require_seconds
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -62,6 +62,7 @@ class Memory:
         and `env` stands in for `os.environ`.
         """
         credentials.protect((token or "").strip())
+        require_seconds(timeout=timeout)
         if (store := store.strip().lower()) not in STORES:
             raise UsageError(
                 "invalid_option", f"store must be one of {', '.join(STORES)}, not {quoted(store)}."
@@ -96,6 +97,7 @@ class Memory:
         **rules: "Unpack[RuleOptions]",
     ) -> Restored:
         """Fill the directory with what this level sees. The `rules` hold for its save too."""
+        require_seconds(max_age=max_age or 0)
         return restore(
             self._session, self._session.directory(path), Rules().changed_by(rules), max_age, description
         )

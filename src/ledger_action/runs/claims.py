@@ -10,6 +10,7 @@ from ledger_action.records.canonical import parse_time
 from ledger_action.runs.chain import Run
 from ledger_action.runs.lifecycle import PAST_DISPATCH, Reserved
 from ledger_action.runs.origin import Origin, origin_of
+from ledger_action.runtime import require_seconds
 
 Outcome = Literal["claimed", "done", "in_progress", "unknown", "failed"]
 
@@ -30,9 +31,9 @@ class Policy:
     def __post_init__(self) -> None:
         if type(self.max_attempts) is not int or self.max_attempts < 1:
             raise UsageError("invalid_option", "max_attempts must be a whole number from 1.")
-        for name in ("grace", "settle", "wait", "stalled_after"):
-            if not (isinstance(seconds := getattr(self, name), int | float) and seconds >= 0):
-                raise UsageError("invalid_option", f"{name} must be a number of seconds, 0 or more.")
+        require_seconds(
+            grace=self.grace, settle=self.settle, wait=self.wait, stalled_after=self.stalled_after
+        )
 
 
 @dataclass(frozen=True)
