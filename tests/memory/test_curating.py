@@ -183,3 +183,15 @@ def test_import_is_no_way_around_promote(branch):
     ):
         with pytest.raises(Refused, match=message):
             branch.memory().import_(source)
+
+
+def test_an_import_tears_no_entry_and_repeats_none(branch):
+    branch.save({"a.md": "## 1\n- ok\n"}, "none")
+    for count in (1, 2, 3):
+        files = {"a.md": "## 2\n- ok\n", "b.md": "## b\n- ok\n" * count}
+        branch.repo.commit("memory/notes", files | {"c.jsonl": "".join(f"{n}\n" for n in range(count))})
+        branch.memory(None).import_()
+        branch.restore("none").append("c.jsonl", f'"own {count}"\n').save()
+    seen = branch.seen("none")
+    assert seen.pop("c.jsonl") == '0\n"own 1"\n1\n"own 2"\n2\n"own 3"\n'
+    assert sorted(seen.values()) == ["## 1\n- ok\n", "## 2\n- ok\n", "## b\n- ok\n" * 3]

@@ -90,3 +90,14 @@ def test_a_lower_directory_cannot_be_laundered_by_restoring_over_it(plain):
 def test_a_terminal_has_to_name_the_level(plain):
     with pytest.raises(UsageError, match="--level"):
         plain.memory(None).restore()
+
+
+@pytest.mark.parametrize(
+    ("name", "entry"),
+    [("a.md", "\n## Issue {}\n- duplicate\n```sh\nmake\n```\n"), ("a.yaml", "- kind: bug\n  id: {}\n")],
+)
+def test_like_entries_at_two_levels_are_both_whole(plain, name, entry):
+    plain.save({name: "# Notes\n"})
+    plain.restore("none").append(name, entry.format(2)).save()
+    plain.restore().append(name, entry.format(1)).save()
+    assert plain.seen("none") == {name: "# Notes\n" + entry.format(1) + entry.format(2)}

@@ -6,13 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ledger_action.memory.merging import merge
+from ledger_action.memory.merging import Sides, merge
 
 
-def merged(path, base, stored, ours, related=False):
-    found = merge(
-        path, None if base is None else base.encode(), stored.encode(), ours.encode(), related=related
-    )
+def merged(path, base, stored, ours, sides=Sides.RUNS):
+    found = merge(path, None if base is None else base.encode(), stored.encode(), ours.encode(), sides)
     return None if found is None else found.decode()
 
 
@@ -65,8 +63,19 @@ def test_json(base, stored, ours, expected):
     assert (found and json.loads(found)) == expected
 
 
-def test_a_copy_of_the_same_change_is_kept_once():
-    assert merged("a.jsonl", "1\n", "1\na\nb\n", "1\na\nc\n", related=True) == "1\na\nb\nc\n"
+@pytest.mark.parametrize(
+    ("higher", "lower", "expected"),
+    [
+        ("ab", "ab", "ab"),
+        ("xaby", "ab", "xaby"),
+        ("a", "ab", "ab"),
+        ("ab", "ac", "abac"),
+        ("ac", "bc", "acbc"),
+    ],
+)
+def test_between_levels_only_a_change_that_is_repeated_whole_is_kept_once(higher, lower, expected):
+    base, *sides, whole = ("".join(f"{line}\n" for line in f"1{s}") for s in ("", higher, lower, expected))
+    assert merged("a.md", base, *sides, Sides.LEVELS) == whole
 
 
 PIECES = st.lists(
@@ -76,8 +85,14 @@ CONTENT = PIECES.map(b"".join)
 
 
 @settings(max_examples=80)
-@given(st.sampled_from(["a.md", "a.json", "a.jsonl"]), st.none() | CONTENT, CONTENT, CONTENT, st.booleans())
-def test_any_content_merges_or_conflicts_and_no_line_is_invented(path, base, stored, ours, related):
-    found = merge(path, base, stored, ours, related=related)
+@given(
+    st.sampled_from(["a.md", "a.json", "a.jsonl"]),
+    st.none() | CONTENT,
+    CONTENT,
+    CONTENT,
+    st.sampled_from(Sides),
+)
+def test_any_content_merges_or_conflicts_and_no_line_is_invented(path, base, stored, ours, sides):
+    found = merge(path, base, stored, ours, sides)
     if found is not None and path != "a.json":
         assert set(found.splitlines()) <= {*stored.splitlines(), *ours.splitlines()}

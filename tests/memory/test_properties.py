@@ -165,7 +165,7 @@ def test_nothing_is_lost_nothing_forgotten_returns_and_nothing_flows_up(kind):
 @pytest.mark.parametrize(
     ("target", "broken", "complaint"),
     [
-        ("ledger_action.memory.edits.merge", lambda path, base, stored, ours, related: ours, "it was lost"),
+        ("ledger_action.memory.edits.merge", lambda path, base, stored, ours, sides: ours, "it was lost"),
         (Retractions, lambda self, path, content, seen=None: content, "it was forgotten"),
     ],
 )
@@ -173,3 +173,34 @@ def test_the_model_notices_broken_rules(monkeypatch, target, broken, complaint):
     monkeypatch.setattr(*((target, broken) if isinstance(target, str) else (target, "remainder", broken)))
     with pytest.raises(AssertionError, match=complaint):
         [simulate(Trees, seed) for seed in range(25)]
+
+
+def entry(number, chance):
+    """Its lines are in other entries too, all but one."""
+    opening = chance.choice([b"", b"\n", b"\n---\n"])
+    body = chance.choice([b"- open\n", b"- done\n", b"- done\n```sh\nmake\n```\n"])
+    return b"%s## %d\n%s" % (opening, number, body)
+
+
+@pytest.mark.parametrize("kind", [Trees, Comments])
+@pytest.mark.parametrize("seed", range(12))
+def test_entries_that_share_lines_stay_whole(kind, seed):
+    chance, title = random.Random(seed), b"# Notes\n"
+    store, runs, written = kind(chance), [], []
+    store.write(0, Edit(Stamp("start", "save", "2027-01-01T00:00:00Z"), {"a.md": FileChange(None, title)}))
+    for step in range(24):
+        if chance.random() < 0.5 or not runs:
+            rank = chance.choice(RANKS)
+            runs.append((rank, view_of(store.stack(rank)).contents["a.md"]))
+            getattr(store, "restored", int)(rank)
+            continue
+        (rank, before), new = runs.pop(chance.randrange(len(runs))), entry(step, chance)
+        after = chance.choice([before + new, before + new, before.replace(title, title + new)])
+        stamp = Stamp(str(step), "save", "2027-01-01T00:00:00Z")
+        store.write(rank, Edit(stamp, {"a.md": FileChange(before, after)}))
+        written.append((rank, new))
+        for reader in RANKS:
+            files, due = view_of(store.stack(reader)).contents, [e for at, e in written if at <= reader]
+            assert all(any(each in content for content in files.values()) for each in due), "it was torn"
+            if kind is Trees:
+                assert len(files["a.md"]) == len(title) + sum(map(len, due))

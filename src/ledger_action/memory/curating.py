@@ -12,7 +12,7 @@ from ledger_action.memory.checks import Checks
 from ledger_action.memory.edits import Applied, Edit, FileChange, apply
 from ledger_action.memory.layers import Layers, LeftOut, stack_of
 from ledger_action.memory.levels import LEVELS, NONE, readable_from
-from ledger_action.memory.merging import merge
+from ledger_action.memory.merging import Sides, merge
 from ledger_action.memory.names import Namespace, name_fault
 from ledger_action.memory.results import Copy, Forgotten, Saved
 from ledger_action.memory.retractions import Retraction
@@ -100,7 +100,7 @@ def promote(session: Session, file: str, source: str, digest: str, checks: Check
         held = view.contents
         changes = {path: FileChange(current := held.get(path), content)}
         # What this level has said since the reviewed text was written is not in it, and is kept beside it.
-        if current is not None and merge(path, over, current, content, related=True) != content:
+        if current is not None and merge(path, over, current, content, Sides.LEVELS) != content:
             copy = Namespace(held).copy_name(path, current, held)
             changes[copy] = FileChange(held.get(copy), current)
             log.warning(

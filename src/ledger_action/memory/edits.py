@@ -13,7 +13,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ledger_action.memory.layers import Layer, PastWrite, Version
-from ledger_action.memory.merging import lines_of, merge
+from ledger_action.memory.merging import Sides, lines_of, merge
 from ledger_action.memory.names import Namespace
 from ledger_action.memory.retractions import Retraction, Retractions, Stamp
 from ledger_action.memory.view import View, unretracted, view_of
@@ -23,6 +23,8 @@ from ledger_action.records.canonical import digest
 Accepts = Callable[[str, bytes], bool]
 
 REMEMBERED_WRITES = 200
+
+_SIDES = {"save": Sides.RUNS, "promote": Sides.LEVELS}  # an import or a merge of comments has no base
 
 
 @dataclass(frozen=True)
@@ -132,7 +134,7 @@ class _Merge:
         if stored is not None and digest(stored) == change.expired:
             self._renewed.add(path)
         elif stored is not None:
-            merged = merge(path, before, stored, after, related=self._edit.stamp.action != "save")
+            merged = merge(path, before, stored, after, _SIDES.get(self._edit.stamp.action, Sides.COPIES))
             if merged and self._accepts and self._accepts(path, after) and not self._accepts(path, merged):
                 merged = None
         if merged is None or path in self._blocked or not self._names.fits(path):

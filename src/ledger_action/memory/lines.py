@@ -5,8 +5,7 @@ In each, `first` is the side that was stored first. None means that both sides c
 
 import subprocess
 import tempfile
-from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from difflib import SequenceMatcher
 from pathlib import Path
 from typing import TypeVar
@@ -14,12 +13,13 @@ from typing import TypeVar
 from ledger_action.errors import Refused
 
 T = TypeVar("T", bound=Hashable)
+Join = Callable[[Sequence[T], Sequence[T]], list[T]]  # for what both sides put in at one place
 
 _MAX_COMPARISONS = 1_000_000  # difflib is quadratic, so a larger clash counts as a conflict
 
 
 def merge_lines(
-    base: Sequence[bytes], first: Sequence[bytes], second: Sequence[bytes], *, related: bool
+    base: Sequence[bytes], first: Sequence[bytes], second: Sequence[bytes], join: Join[bytes]
 ) -> list[bytes] | None:
     """Git merges what it can. It gives up on changes that merely touch, and `weave` takes those."""
     # Git sees a number for each line, so no line can be taken for a conflict marker.
@@ -32,7 +32,7 @@ def merge_lines(
             (clash[-1] if clash else merged).append(distinct[int(row)])
         elif not row.startswith(b">"):
             clash.append([])
-        elif (woven := weave(clash[1], clash[0], clash[2], related=related)) is None:
+        elif (woven := weave(clash[1], clash[0], clash[2], join)) is None:
             return None
         else:
             merged += woven
@@ -40,15 +40,15 @@ def merge_lines(
     return merged
 
 
-def weave(base: Sequence[T], first: Sequence[T], second: Sequence[T], *, related: bool) -> list[T] | None:
-    """Apply both sides' changes. What both put in at one place is kept, and if `related`, once."""
+def weave(base: Sequence[T], first: Sequence[T], second: Sequence[T], join: Join[T]) -> list[T] | None:
+    """Apply both sides' changes."""
     if len(base) * max(len(first), len(second)) > _MAX_COMPARISONS:
         return None
     changes = dict(_changes(base, first))
     for (start, end), items in _changes(base, second):
         earlier = changes.setdefault((start, end), items)
         if start == end and earlier is not items:
-            changes[start, end] = joined(earlier, items, related=related)
+            changes[start, end] = join(earlier, items)
         elif earlier != items:
             return None
     woven: list[T] = []
@@ -59,17 +59,6 @@ def weave(base: Sequence[T], first: Sequence[T], second: Sequence[T], *, related
         woven += [*base[done:start], *items]
         done = end
     return [*woven, *base[done:]]
-
-
-def joined(first: Sequence[T], second: Sequence[T], *, related: bool) -> list[T]:
-    repeats = Counter(first if related else ())
-    kept = list(first)
-    for item in second:
-        if repeats[item]:
-            repeats[item] -= 1
-        else:
-            kept.append(item)
-    return kept
 
 
 def _changes(base: Sequence[T], side: Sequence[T]) -> Iterator[tuple[tuple[int, int], list[T]]]:

@@ -3,16 +3,18 @@
 import codecs
 import json
 import re
+from enum import Enum, auto
 from io import BytesIO
-from itertools import takewhile
 from typing import Any
 
 from ledger_action.memory import json_text
-from ledger_action.memory.lines import joined, merge_lines, weave
+from ledger_action.memory.joins import block_once, both, each_once, reunited, shared_length
+from ledger_action.memory.lines import Join, merge_lines, weave
 from ledger_action.memory.names import suffix_of
 
+_JSON_LINES = (".jsonl", ".ndjson")
 # Two runs that each start such a file have appended to nothing. Two new `cursor.txt` are a conflict.
-_RECORDS = (".jsonl", ".ndjson", ".log")
+_RECORDS = (*_JSON_LINES, ".log")
 _HEADED_LISTS = (".md", ".markdown", ".csv", ".tsv")
 _LINE_END = re.compile(rb"\r?\n")
 _ABSENT: Any = object()
@@ -22,11 +24,15 @@ class _Conflict(Exception):
     pass
 
 
-def merge(path: str, base: bytes | None, stored: bytes, ours: bytes, *, related: bool) -> bytes | None:
-    """`related` says that one side may hold a copy of the other's change, which is then kept once.
+class Sides(Enum):
+    """Where two versions come from, which decides whether text that both added is one thing or two."""
 
-    Otherwise two runs that append the same line have each said something, and both are kept.
-    """
+    RUNS = auto()  # each has said something, so both are kept
+    LEVELS = auto()  # one may hold a copy of the other's whole change, as after a promotion
+    COPIES = auto()  # they may have a past in common, and there is no base to tell it by
+
+
+def merge(path: str, base: bytes | None, stored: bytes, ours: bytes, sides: Sides) -> bytes | None:
     if stored == base:
         return ours
     if ours == base:
@@ -40,13 +46,13 @@ def merge(path: str, base: bytes | None, stored: bytes, ours: bytes, *, related:
         base, ours = base and _LINE_END.sub(end, base), _LINE_END.sub(end, ours)
     first, second = _ended_lines(stored, end), _ended_lines(ours, end)
     if base is None:
-        merged = _merge_new(suffix_of(path), first, second, related=related)
-    elif second[: len(old := _ended_lines(base, end))] == old and not related:
+        merged = _merge_new(suffix_of(path), first, second, sides)
+    elif second[: len(old := _ended_lines(base, end))] == old and sides is Sides.RUNS:
         merged = first + second[len(old) :]
     elif first == second:
         return stored
     else:
-        merged = merge_lines(old, first, second, related=related)
+        merged = merge_lines(old, first, second, _join(sides))
     if merged is None:
         return None
     text = b"".join(merged)
@@ -70,13 +76,17 @@ def _ended_lines(content: bytes, end: bytes) -> list[bytes]:
     return lines
 
 
-def _merge_new(suffix: str, first: list[bytes], second: list[bytes], *, related: bool) -> list[bytes] | None:
-    if suffix in _RECORDS:
-        return joined(first, second, related=related)
-    if suffix in _HEADED_LISTS:
-        heading = len(list(takewhile(lambda pair: pair[0] == pair[1], zip(first, second, strict=False))))
-        return first[:heading] + joined(first[heading:], second[heading:], related=related)
-    return first if first == second else None
+def _merge_new(suffix: str, first: list[bytes], second: list[bytes], sides: Sides) -> list[bytes] | None:
+    if suffix not in (*_RECORDS, *_HEADED_LISTS):
+        return first if first == second else None
+    if sides is Sides.COPIES:
+        return each_once(first, second) if suffix in _JSON_LINES else reunited(first, second)
+    heading = shared_length(first, second) if suffix in _HEADED_LISTS else 0
+    return first[:heading] + _join(sides)(first[heading:], second[heading:])
+
+
+def _join(sides: Sides) -> Join[bytes]:
+    return both if sides is Sides.RUNS else block_once
 
 
 def _merge_json(base: bytes | None, stored: bytes, ours: bytes) -> bytes | None:
@@ -107,9 +117,9 @@ def _merge_values(base: Any, stored: Any, ours: Any) -> Any:
         size = len(before)
         appended = first[:size] == before == second[:size]
         woven = (
-            before + joined(first[size:], second[size:], related=True)
+            before + each_once(first[size:], second[size:])
             if appended
-            else weave(before, first, second, related=True)
+            else weave(before, first, second, each_once)
         )
         if woven is not None:
             return [items[spelling] for spelling in woven]

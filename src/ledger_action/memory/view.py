@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ledger_action.memory.layers import Layer, LeftOut, Version
-from ledger_action.memory.merging import merge
+from ledger_action.memory.merging import Sides, merge
 from ledger_action.memory.names import Namespace
 from ledger_action.memory.retractions import Retractions, Stamp
 
@@ -116,4 +116,4 @@ def _laid_over(above: View, layer: Layer, promoted: set[tuple[str, str]]) -> Vie
 def _merged(path: str, content: bytes, over: bytes | None, higher: Visible | None) -> bytes | None:
     if higher is None:
         return content if over is None else None
-    return merge(path, over, higher.content, content, related=True)
+    return merge(path, over, higher.content, content, Sides.LEVELS)
