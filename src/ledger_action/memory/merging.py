@@ -45,9 +45,12 @@ def merge(path: str, base: bytes | None, stored: bytes, ours: bytes, sides: Side
     if stored.count(end) == stored.count(b"\n"):  # an editor that changes line ends has changed no line
         base, ours = base and _LINE_END.sub(end, base), _LINE_END.sub(end, ours)
     first, second = _ended_lines(stored, end), _ended_lines(ours, end)
-    if base is None:
-        merged = _merge_new(suffix_of(path), first, second, sides)
-    elif second[: len(old := _ended_lines(base, end))] == old and sides is Sides.RUNS:
+    old, suffix = _ended_lines(base or b"", end), suffix_of(path)
+    if not old and suffix in (*_RECORDS, *_HEADED_LISTS):
+        merged = _merge_new(suffix, first, second, sides)
+    elif base is None:
+        return stored if first == second else None
+    elif second[: len(old)] == old and sides is Sides.RUNS:
         merged = first + second[len(old) :]
     elif first == second:
         return stored
@@ -77,8 +80,6 @@ def _ended_lines(content: bytes, end: bytes) -> list[bytes]:
 
 
 def _merge_new(suffix: str, first: list[bytes], second: list[bytes], sides: Sides) -> list[bytes] | None:
-    if suffix not in (*_RECORDS, *_HEADED_LISTS):
-        return first if first == second else None
     if sides is Sides.COPIES:
         return each_once(first, second) if suffix in _JSON_LINES else reunited(first, second)
     heading = shared_length(first, second) if suffix in _HEADED_LISTS else 0
