@@ -52,6 +52,12 @@ def test_text(path, base, stored, ours, expected):
         ("", '{"a":1}', '{"b":2}', {"a": 1, "b": 2}),
         ('{"s":[1]}', '{"s":[1,2]}', '{"s":[1,3,2]}', {"s": [1, 2, 3]}),
         ("[1,2,3]", "[2,3]", "[1,2,3,4]", [2, 3, 4]),
+        ('[{"id":1}]', '[0,{"id":1,"a":1}]', '[{"id":1,"b":2},3]', [0, {"id": 1, "a": 1, "b": 2}, 3]),
+        ("[]", '[{"id":1,"a":1}]', '[{"id":1,"b":2}]', [{"id": 1, "a": 1}, {"id": 1, "b": 2}]),
+        ('[{"id":1}]', '[{"id":1,"a":1}]', '[{"id":1,"a":2}]', None),
+        ('[{"id":1}]', '[{"id":1,"a":1}]', "[]", None),
+        ('[{"id":1}]', '[{"id":2}]', '[{"id":1,"done":true}]', None),
+        ('[{"n":1}]', '[{"n":2}]', '[{"n":1,"done":true}]', None),  # it may be another object by now
         ('{"a":0}', '{"a":1}', '{"a":true}', None),
         ('{"a":0}', '{"a":1}', "{}", None),
         ("{}", '{"a":0.10000000000000000001}', '{"b":1}', None),  # writing it again would round it
@@ -79,6 +85,13 @@ def test_json(base, stored, ours, expected):
 def test_between_levels_only_a_change_that_is_repeated_whole_is_kept_once(higher, lower, expected):
     base, *sides, whole = ("".join(f"{line}\n" for line in f"1{s}") for s in ("", higher, lower, expected))
     assert merged("a.md", base, *sides, Sides.LEVELS) == whole
+
+
+@pytest.mark.parametrize("size", [5, 20_000])
+def test_an_array_of_any_length_keeps_what_each_added(size):
+    ids = list(range(size))
+    sides = (ids, ["a", *ids[:2], "b", *ids[2:-1]], ["c", *ids[:3], "d", *ids[3:]])
+    assert json.loads(merged("a.json", *map(json.dumps, sides))) == ["a", "c", 0, 1, "b", 2, "d", *ids[3:-1]]
 
 
 PIECES = st.lists(

@@ -18,21 +18,30 @@ Join = Callable[[Sequence[T], Sequence[T]], list[T]]  # for what both sides put 
 _MAX_COMPARISONS = 1_000_000  # difflib is quadratic, so a larger clash counts as a conflict
 
 
-def merge_lines(
-    base: Sequence[bytes], first: Sequence[bytes], second: Sequence[bytes], join: Join[bytes]
-) -> list[bytes] | None:
-    """Git merges what it can. It gives up on changes that merely touch, and `weave` takes those."""
+def merge_sequences(
+    base: Sequence[T], first: Sequence[T], second: Sequence[T], join: Join[T]
+) -> list[T] | None:
+    size = len(base)
+    if first[:size] == base == second[:size]:
+        return [*base, *join(first[size:], second[size:])]
+    return _merged_by_git(base, first, second, join)
+
+
+def _merged_by_git(
+    base: Sequence[T], first: Sequence[T], second: Sequence[T], join: Join[T]
+) -> list[T] | None:
+    """Git merges what it can. It gives up on changes that merely touch, and `_weave` takes those."""
     # Git sees a number for each line, so no line can be taken for a conflict marker.
     distinct = list(dict.fromkeys([*base, *first, *second]))
     numbers = {line: b"%d\n" % number for number, line in enumerate(distinct)}
-    merged: list[bytes] = []
-    clash: list[list[bytes]] = []
+    merged: list[T] = []
+    clash: list[list[T]] = []
     for row in _merge_file(*(b"".join(map(numbers.__getitem__, side)) for side in (first, base, second))):
         if row.isdigit():
             (clash[-1] if clash else merged).append(distinct[int(row)])
         elif not row.startswith(b">"):
             clash.append([])
-        elif (woven := weave(clash[1], clash[0], clash[2], join)) is None:
+        elif (woven := _weave(clash[1], clash[0], clash[2], join)) is None:
             return None
         else:
             merged += woven
@@ -40,7 +49,7 @@ def merge_lines(
     return merged
 
 
-def weave(base: Sequence[T], first: Sequence[T], second: Sequence[T], join: Join[T]) -> list[T] | None:
+def _weave(base: Sequence[T], first: Sequence[T], second: Sequence[T], join: Join[T]) -> list[T] | None:
     """Apply both sides' changes."""
     if len(base) * max(len(first), len(second)) > _MAX_COMPARISONS:
         return None

@@ -1,15 +1,14 @@
 """Merge two versions of one file. No conflict marker is ever written: a conflict is None."""
 
 import codecs
-import json
 import re
 from enum import Enum, auto
 from io import BytesIO
-from typing import Any
 
 from ledger_action.memory import json_text
 from ledger_action.memory.joins import block_once, both, each_once, reunited, shared_length
-from ledger_action.memory.lines import Join, merge_lines, weave
+from ledger_action.memory.json_merging import merge_json
+from ledger_action.memory.lines import Join, merge_sequences
 from ledger_action.memory.names import suffix_of
 
 _JSON_LINES = (".jsonl", ".ndjson")
@@ -17,11 +16,6 @@ _JSON_LINES = (".jsonl", ".ndjson")
 _RECORDS = (*_JSON_LINES, ".log")
 _HEADED_LISTS = (".md", ".markdown", ".csv", ".tsv")
 _LINE_END = re.compile(rb"\r?\n")
-_ABSENT: Any = object()
-
-
-class _Conflict(Exception):
-    pass
 
 
 class Sides(Enum):
@@ -38,7 +32,7 @@ def merge(path: str, base: bytes | None, stored: bytes, ours: bytes, sides: Side
     if ours == base:
         return stored
     if suffix_of(path) == ".json":
-        return stored if stored == ours else _merge_json(base, stored, ours)
+        return stored if stored == ours else merge_json(base, stored, ours)
     if is_binary(base or b"") or is_binary(stored) or is_binary(ours):
         return stored if stored == ours else None
     end = json_text.line_end(stored)
@@ -55,7 +49,7 @@ def merge(path: str, base: bytes | None, stored: bytes, ours: bytes, sides: Side
     elif first == second:
         return stored
     else:
-        merged = merge_lines(old, first, second, _join(sides))
+        merged = merge_sequences(old, first, second, _join(sides))
     if merged is None:
         return None
     text = b"".join(merged)
@@ -88,49 +82,3 @@ def _merge_new(suffix: str, first: list[bytes], second: list[bytes], sides: Side
 
 def _join(sides: Sides) -> Join[bytes]:
     return both if sides is Sides.RUNS else block_once
-
-
-def _merge_json(base: bytes | None, stored: bytes, ours: bytes) -> bytes | None:
-    try:
-        old = json_text.load(base) if base and base.strip() else _ABSENT
-        return json_text.dump(_merge_values(old, json_text.load(stored), json_text.load(ours)), like=stored)
-    except (ValueError, _Conflict):
-        return None
-
-
-def _merge_values(base: Any, stored: Any, ours: Any) -> Any:
-    if _spelling(ours) in (_spelling(base), _spelling(stored)):
-        return stored
-    if _spelling(stored) == _spelling(base):
-        return ours
-    if _all_are(dict, base, stored, ours):
-        old = {} if base is _ABSENT else base
-        members = {
-            key: _merge_values(*(side.get(key, _ABSENT) for side in (old, stored, ours)))
-            for key in stored | ours
-        }
-        return {key: value for key, value in members.items() if value is not _ABSENT}
-    if _all_are(list, base, stored, ours):
-        items = {_spelling(item): item for item in (*ours, *stored)}
-        before, first, second = (
-            list(map(_spelling, [] if s is _ABSENT else s)) for s in (base, stored, ours)
-        )
-        size = len(before)
-        appended = first[:size] == before == second[:size]
-        woven = (
-            before + each_once(first[size:], second[size:])
-            if appended
-            else weave(before, first, second, each_once)
-        )
-        if woven is not None:
-            return [items[spelling] for spelling in woven]
-    raise _Conflict
-
-
-def _all_are(kind: type, base: Any, stored: Any, ours: Any) -> bool:
-    return isinstance(stored, kind) and isinstance(ours, kind) and (base is _ABSENT or isinstance(base, kind))
-
-
-def _spelling(value: Any) -> str:
-    """What values are compared by, since to Python `true` is 1."""
-    return "" if value is _ABSENT else json.dumps(value, sort_keys=True)
