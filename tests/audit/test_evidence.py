@@ -8,6 +8,7 @@ import pytest
 from ledger_action import Ledger
 from ledger_action.errors import LedgerError, Refused, Unreachable
 from ledger_action.ledger.evidence import KINDS, MAX_EVIDENCE_BYTES, Attachment
+from ledger_action.views import plain, runs
 from tests.audit.arranging import DOCUMENT, EVIDENCE_BRANCH, TOKEN
 from tests.standin import faults
 from tests.support import BRANCH, action, cli
@@ -139,6 +140,28 @@ def test_the_latest_result_is_the_one_attached_last(tmp_path):
     attach(ledger, candidate_reference={"n": 2}, verification_result={"passed": True})
     attach(ledger, verification_result={"passed": False})
     assert ledger.evidence(key="a", kind="verification_result").document == {"passed": False}
+
+
+def shown_in_timelines(ledger, out):
+    """How often each of the two timelines tells of a result."""
+    ledger.report(out)
+    [page] = (out / "runs").iterdir()
+    steps = page.read_text("utf-8").count(
+        "Verification result " + ledger.status(key="a").evidence[-1].digest[7:19]
+    )
+    log = ledger.log(key="a")
+    news = f"New verification_result: {runs.short(log.status.evidence[-1].digest)}"
+    return plain.render(runs.history(log)).count(news), steps
+
+
+def test_a_result_that_is_attached_again_is_the_latest(tmp_path):
+    ledger = Ledger(local=tmp_path / "ledger")
+    for name in ("fail", "pass", "fail", "flaky", "pass", "fail"):
+        attach(ledger, verification_result={"is": name})
+        assert ledger.evidence(key="a", kind="verification_result").document == {"is": name}
+    ledger.append(key="a", note="Nothing new.")
+    assert len(ledger.status(key="a").evidence) == 3
+    assert shown_in_timelines(ledger, tmp_path / "site") == (3, 3)
 
 
 def test_altered_evidence_is_neither_served_nor_built_on(repo, sound, ledger):

@@ -152,8 +152,8 @@ def _evidence(draft: Draft, last: Record, state: str) -> Record:
     replaced = candidate and earlier and candidate.get("digest") != earlier["digest"]
     manifest, results = (None, []) if replaced else (last["result_manifest"], last["verification_results"])
     for given in draft.given("verification_results") or ():
-        if (result := reference("verification_result", given)) not in results:
-            results = [*results, result]
+        result = reference("verification_result", given)
+        results = [*(each for each in results if each != result), result]  # the last is the latest
     # Earlier records keep the results that no longer fit. Too many at once are left to be refused.
     room = max(_MAX_RESULTS, len(draft.given("verification_results") or ()))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from operator import itemgetter
 
 from ledger_action.errors import Problem
 from ledger_action.records.schema import Record
@@ -20,6 +21,8 @@ UNSUPPORTED = "unsupported"
 _EPHEMERAL = frozenset(
     ("_temp", "_work", "_actions", "actions-artifacts", "artifacts", "runner", "tmp", "cache")
 )
+_held_in = itemgetter("candidate_reference", "result_manifest", "verification_results", "human_decision")
+_NOTHING: tuple[None, None, list[Record], Record] = (None, None, [], {"record": None})
 
 
 @dataclass(frozen=True, slots=True)
@@ -155,25 +158,35 @@ def evidence_of(run: Run, links: Links) -> list[Evidence]:
     """
     candidate: Record | None = None
     about: dict[tuple[str, ...], tuple[Record, str | None]] = {}
-    previous: list[Record | None] = []
+    before, previous = None, _NOTHING
     for record in run.records:
-        candidate = record["candidate_reference"] or candidate
-        present = [
-            record["result_manifest"],
-            *record["verification_results"],
-            record["human_decision"]["record"],
-        ]
-        if present != previous:
-            for reference in filter(None, present):
-                kind = reference["kind"]
+        if (held := _held_in(record)) != previous:
+            for reference in brought_in(record, before):
+                if (kind := reference["kind"]) == "candidate_reference":
+                    candidate = reference
+                    continue
                 slot = (kind, reference["digest"]) if kind == "verification_result" else (kind,)
-                if reference not in previous:
-                    about.pop(slot, None)  # one that is brought in again is the latest
-                    about[slot] = reference, candidate["digest"] if candidate else None
-            previous = present
+                about.pop(slot, None)  # one that is brought in again is the latest
+                about[slot] = reference, candidate["digest"] if candidate else None
+            before, previous = record, held
     current = candidate["digest"] if candidate else None
     listed = [*([(candidate, current)] if candidate else []), *about.values()]
     return [
         Evidence(**reference, url=links.to_evidence(reference), stale=subject not in (None, current))
         for reference, subject in listed
     ]
+
+
+def brought_in(record: Record, before: Record | None) -> list[Record]:
+    """The references that `record` does not merely repeat from the record `before` it."""
+    candidate, manifest, results, decision = _held_in(record)
+    old_candidate, old_manifest, old_results, old_decision = _held_in(before) if before else _NOTHING
+    brought = [candidate] if candidate and candidate != old_candidate else []
+    if manifest and manifest != old_manifest:
+        brought.append(manifest)
+    if results != old_results:
+        later = iter(old_results)  # one that is attached again moves to the end, and so out of this order
+        brought += [each for each in results if each not in old_results or each not in later]
+    if decision["record"] and decision["record"] != old_decision["record"]:
+        brought.append(decision["record"])
+    return brought

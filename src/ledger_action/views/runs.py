@@ -6,7 +6,7 @@ from typing import Protocol
 from ledger_action.records.drafts import EXTERNAL_IDS
 from ledger_action.records.schema import Record
 from ledger_action.runs.filling import note_of
-from ledger_action.runs.status import Status
+from ledger_action.runs.status import Status, brought_in
 from ledger_action.views.page import (
     Cell,
     Code,
@@ -42,7 +42,6 @@ _SUBMISSION_TONES: dict[str | None, Tone] = {
     "ambiguous": "warning",
     "definite_failure": "bad",
 }
-_EVIDENCE_FIELDS = ("candidate_reference", "result_manifest")
 
 
 class History(Protocol):
@@ -199,17 +198,9 @@ def _news(record: Record, before: Record | None) -> Iterator[Cell]:
     if failure := record["failure"]:
         again = f"retryable: {_retryable(failure['code'], failure['retryable'])}"
         yield Span(f"Failure: {failure['code']} ({failure['classification']}, {again})", tone="bad")
-    known = _references(before) if before else []
-    yield from (
-        f"New {each['kind']}: {short(each['digest'])}" for each in _references(record) if each not in known
-    )
+    yield from (f"New {each['kind']}: {short(each['digest'])}" for each in brought_in(record, before))
     if note := note_of(record):
         yield f"Note: {note}"
-
-
-def _references(record: Record) -> list[Record]:
-    single = [record[name] for name in _EVIDENCE_FIELDS]
-    return list(filter(None, [*single, *record["verification_results"], record["human_decision"]["record"]]))
 
 
 def _routing(status: Status) -> Page:

@@ -7,10 +7,15 @@ from ledger_action.records.drafts import EXTERNAL_IDS
 from ledger_action.records.schema import Record
 from ledger_action.runs.chain import Failure, Run
 from ledger_action.runs.filling import note_of, routing_of
-from ledger_action.runs.status import Links
+from ledger_action.runs.status import Links, brought_in
 from ledger_action.views.report.charts import duration
 
-_EVIDENCE = {"candidate_reference": "Candidate", "result_manifest": "Manifest"}
+_EVIDENCE = {
+    "candidate_reference": "Candidate",
+    "result_manifest": "Manifest",
+    "verification_result": "Verification result",
+    "human_decision_record": "Decision",
+}
 # `not_submitted` is only an intent. Shown by its name, it would invite a second submission.
 SUBMISSIONS = {
     None: "Not confirmed",
@@ -69,14 +74,8 @@ def _news(record: Record, before: Record) -> Iterator[str]:
     if attempt and provider and provider != known:
         ids = [provider[name] for name in EXTERNAL_IDS if provider[name]]
         yield SUBMISSIONS[provider["submission_state"]] + (f" as {', '.join(ids)}" if ids else "")
-    for name, words in _EVIDENCE.items():
-        if record[name] and record[name] != before.get(name):
-            yield f"{words} {short_digest(record[name]['digest'])}"
-    for result in record["verification_results"]:
-        if result not in before.get("verification_results", ()):
-            yield f"Verification result {short_digest(result['digest'])}"
-    if (decision := record["human_decision"])["record"] and decision != before.get("human_decision"):
-        yield f"Decision {short_digest(decision['record']['digest'])}"
+    for each in brought_in(record, before):
+        yield f"{_EVIDENCE[each['kind']]} {short_digest(each['digest'])}"
 
 
 def short_digest(digest: str) -> str:
