@@ -164,6 +164,38 @@ def test_a_result_that_is_attached_again_is_the_latest(tmp_path):
     assert shown_in_timelines(ledger, tmp_path / "site") == (3, 3)
 
 
+@pytest.mark.parametrize("own_ids", [False, True])
+def test_the_same_documents_attached_to_a_new_candidate_are_current(tmp_path, own_ids):
+    ledger = Ledger(local=tmp_path / "ledger")
+    same = {"result_manifest": {"files": 1}, "verification_result": {"passed": True}}
+    for number in (1, 2, 3):
+        documents = same | {"candidate_reference": {"n": number}}
+        ledger.append(key="a", attach=documents, event_id=f"e{number}" if own_ids else None)
+        status = ledger.status(key="a")
+        assert ([each.stale for each in status.evidence], status.routing["selection_reason"]) == (
+            [False] * 3,
+            [],
+        )
+    ledger.append(key="a")
+    assert shown_in_timelines(ledger, tmp_path / "site") == (3, 3)
+    assert len({record["routing"]["routing_digest"] for record in ledger.log(key="a").records}) == 1
+    ledger.append(key="a", attach={"candidate_reference": {"n": 4}, "result_manifest": {"files": 1}})
+    stale = [each.kind for each in ledger.status(key="a").evidence if each.stale]
+    assert stale == ["verification_result"]
+
+
+def test_what_a_complete_record_carries_past_a_new_candidate_is_stale(tmp_path):
+    ledger = Ledger(local=tmp_path / "ledger")
+    first = attach(
+        ledger, candidate_reference={"n": 1}, result_manifest={"n": 1}, verification_result={"n": 1}
+    )
+    [record] = ledger.log(key="a").records
+    record |= {"record_id": "second", "ledger_sequence": 2, "previous_record_digest": first.digest}
+    record["event"]["event_id"] = "second"
+    ledger.append(record | {"candidate_reference": DOCUMENT.reference})
+    assert [each.stale for each in ledger.status(key="a").evidence] == [False, True, True]
+
+
 def test_altered_evidence_is_neither_served_nor_built_on(repo, sound, ledger):
     repo.commit(EVIDENCE_BRANCH, {DOCUMENT.path: '{"pull_request":8}\n'})
     with pytest.raises(Refused, match="does not match its digest"):

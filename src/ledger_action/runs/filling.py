@@ -18,6 +18,9 @@ MAX_NEW_KEY = 240  # leaves room for `:attempt-<n>`
 # The format has one list of free text, so that is where a note goes. It is never inherited.
 NOTE = "note: "
 _NOTE_PIECE = 250
+# In the same list. Without it, what was attached again for a new candidate would look carried over.
+ATTACHED_ANEW = "evidence: attached anew"
+_MAX_REASONS = 64
 _MAX_RESULTS = 32
 _CLASSIFICATIONS = {
     "admission_blocked": "policy_denied",
@@ -47,7 +50,8 @@ def note_of(record: Record) -> str | None:
 
 def routing_of(record: Record) -> Record:
     reasons = [text for text in record["routing"]["selection_reason"] if not text.startswith(NOTE)]
-    return {**record["routing"], "selection_reason": [text for text in reasons if not threads.is_mark(text)]}
+    reasons = [text for text in reasons if text != ATTACHED_ANEW and not threads.is_mark(text)]
+    return {**record["routing"], "selection_reason": reasons}
 
 
 def fill(draft: Draft, run: Run, stamp: Stamp) -> Record:
@@ -74,6 +78,7 @@ def fill(draft: Draft, run: Run, stamp: Stamp) -> Record:
     }
     record: Record = merged(inherited, draft.fields) | _evidence(draft, last, state)
     record["routing"] = _finished_routing(draft, record["routing"], routing_of(last), first=not run.records)
+    _mark_if_attached_anew(record, last)
     threads.mark(record, stamp.issue, run.records)
     return record
 
@@ -149,7 +154,7 @@ def _evidence(draft: Draft, last: Record, state: str) -> Record:
 
     candidate = reference("candidate_reference", draft.given("candidate_reference"))
     earlier = last["candidate_reference"]
-    replaced = candidate and earlier and candidate.get("digest") != earlier["digest"]
+    replaced = _replaces(candidate, earlier)
     manifest, results = (None, []) if replaced else (last["result_manifest"], last["verification_results"])
     for given in draft.given("verification_results") or ():
         result = reference("verification_result", given)
@@ -168,6 +173,19 @@ def _evidence(draft: Draft, last: Record, state: str) -> Record:
         "verification_results": results[-room:],
         "human_decision": decision | {"state": draft.given("human_decision", "state") or decision["state"]},
     }
+
+
+def _replaces(candidate: Record | None, earlier: Record | None) -> bool:
+    return bool(candidate and earlier and candidate.get("digest") != earlier["digest"])
+
+
+def _mark_if_attached_anew(record: Record, last: Record) -> None:
+    """A record with no room goes without, and its documents then count as stale."""
+    reasons, manifest = record["routing"]["selection_reason"], record["result_manifest"]
+    if _replaces(record["candidate_reference"], last["candidate_reference"]) and len(reasons) < _MAX_REASONS:
+        results = (each in last["verification_results"] for each in record["verification_results"])
+        if (manifest and manifest == last["result_manifest"]) or any(results):
+            reasons.append(ATTACHED_ANEW)
 
 
 def _finished_routing(draft: Draft, routing: Record, before: Record, *, first: bool) -> Record:

@@ -9,7 +9,7 @@ from ledger_action.records.schema import Record
 from ledger_action.runs import layout
 from ledger_action.runs.chain import Attempt, Failure, Run
 from ledger_action.runs.claims import Situation, owner_of
-from ledger_action.runs.filling import routing_of
+from ledger_action.runs.filling import ATTACHED_ANEW, routing_of
 from ledger_action.runs.lifecycle import TERMINAL
 from ledger_action.runs.plans import Attention, Plan, attention_for, is_open, next_step, plan_for, remedies
 
@@ -182,6 +182,8 @@ def brought_in(record: Record, before: Record | None) -> list[Record]:
     candidate, manifest, results, decision = _held_in(record)
     old_candidate, old_manifest, old_results, old_decision = _held_in(before) if before else _NOTHING
     brought = [candidate] if candidate and candidate != old_candidate else []
+    if brought and old_candidate and ATTACHED_ANEW in record["routing"]["selection_reason"]:
+        old_manifest, old_results = None, []
     if manifest and manifest != old_manifest:
         brought.append(manifest)
     if results != old_results:
