@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from benchmarks import ledgers
@@ -81,6 +83,24 @@ def test_attaching_a_document_later_settles_its_finding(ledger):
     assert not ledger.retention().ok
     ledger.append(key="a", attach={"candidate_reference": {"pull_request": 7, "score": 0.5}})
     assert ledger.retention().ok
+
+
+@pytest.mark.parametrize("place", [None, "tmp/decision.json"])
+def test_a_recorded_decision_is_settled_by_attaching_it_and_stays_unchanged(tmp_path, place):
+    ledger, document = Ledger(local=tmp_path / "ledger"), json.loads(DOCUMENT.content)
+    states = "dispatched candidate_observed normalized verification_requested evidence_ready"
+    decision = {"record": {"digest": DOCUMENT.reference["digest"], "storage_path": place}}
+    ledger.append(
+        key="a", state=f"{states} awaiting_human_decision decided", draft={"human_decision": decision}
+    )
+    assert not ledger.retention(require="human_decision_record").ok
+    with pytest.raises(Refused, match="must be repeated unchanged"):
+        ledger.append(key="a", attach={"human_decision_record": {"another": "verdict"}})
+
+    ledger.append(key="a", attach={"human_decision_record": document})
+    assert ledger.retention(require="human_decision_record").ok
+    assert ledger.verify().ok
+    assert ledger.evidence(key="a", kind="human_decision_record").document == document
 
 
 def test_evidence_that_is_gone(repo, sound, ledger):

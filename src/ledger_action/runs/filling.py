@@ -164,7 +164,8 @@ def _evidence(draft: Draft, last: Record, state: str) -> Record:
 
     decision = last["human_decision"]
     if verdict := reference("human_decision_record", draft.given("human_decision", "record")):
-        decision = {"state": "recorded", "record": verdict}
+        if not _is_copy_of(verdict, decision["record"]):
+            decision = {"state": "recorded", "record": verdict}
     elif state == "awaiting_human_decision" and decision["state"] == "not_recorded":
         decision = decision | {"state": "pending"}
     return {
@@ -173,6 +174,13 @@ def _evidence(draft: Draft, last: Record, state: str) -> Record:
         "verification_results": results[-room:],
         "human_decision": decision | {"state": draft.given("human_decision", "state") or decision["state"]},
     }
+
+
+def _is_copy_of(given: Record, recorded: Record | None) -> bool:
+    """A recorded decision may never change, not even its place. Its document can still be attached."""
+    if recorded is None:
+        return False
+    return given == recorded | {"storage_path": layout.evidence_path(recorded["kind"], recorded["digest"])}
 
 
 def _replaces(candidate: Record | None, earlier: Record | None) -> bool:

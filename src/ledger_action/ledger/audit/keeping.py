@@ -73,7 +73,10 @@ def references_in(run: Run) -> list[Reference]:
     return [Reference(*identity, run.path_of(sequence)) for identity, sequence in first.items()]
 
 
-def shortfalls(run: Run, references: list[Reference], limits: Limits) -> Iterator[Problem]:
+def shortfalls(
+    run: Run, references: list[Reference], unkept: list[Reference], limits: Limits
+) -> Iterator[Problem]:
+    """`unkept` are those of the `references` of which the evidence branch has no copy."""
     carried = {reference.kind for reference in references}
     for kind in limits.required:
         if run.state in _BOUND[kind] and kind not in carried:
@@ -82,7 +85,7 @@ def shortfalls(run: Run, references: list[Reference], limits: Limits) -> Iterato
 
     # A later record can give a document a better home, and that settles it.
     housed = {(each.kind, each.digest) for each in references if is_lasting(each.storage_path)}
-    for each in references:
+    for each in unkept:
         if (each.kind, each.digest) in housed:
             continue
         if each.storage_path:

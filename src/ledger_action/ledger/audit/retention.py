@@ -109,7 +109,7 @@ def _judge_runs(
             counts["inconsistent"] += 1
             findings.note("inconsistent_run", run.problem.path, "was not read past this fault; run verify")
         with suppress(Flooded):  # every run still has a say in which artifacts may go
-            for problem in shortfalls(run, references, limits):
+            for problem in shortfalls(run, references, unkept, limits):
                 findings.problem(problem.code, problem.path, problem.message, copy.head)
             for each in unkept:
                 if each.storage_path == layout.evidence_path(each.kind, each.digest):
