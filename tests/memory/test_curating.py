@@ -5,6 +5,7 @@ import json
 import pytest
 
 from ledger_action import Refused, UsageError
+from ledger_action.memory.retractions import Retraction, Stamp
 from tests.standin import SYMLINK
 from tests.support import job
 
@@ -195,3 +196,42 @@ def test_an_import_tears_no_entry_and_repeats_none(branch):
     seen = branch.seen("none")
     assert seen.pop("c.jsonl") == '0\n"own 1"\n1\n"own 2"\n2\n"own 3"\n'
     assert sorted(seen.values()) == ["## 1\n- ok\n", "## 2\n- ok\n", "## b\n- ok\n" * 3]
+
+
+@pytest.mark.parametrize(
+    ("text", "match", "rest"),
+    [
+        ('{\n  "12": "spam",\n  "13": "bug"\n}\n', '"12": "spam",', '{\n  "13": "bug"\n}\n'),
+        ('{\n  "13": "bug",\n  "12": "spam"\n}\n', '    "12": "spam",', '{\n  "13": "bug"\n}\n'),
+        ('{"12":"spam","13":"bug"}', '"12":"spam"', '{"13":"bug"}'),
+        ('{"12":"spam","13":"bug"}', '"12": "spam"', '{"13":"bug"}'),
+        ('{"12": "spam", "13": "bug"}', '"12":"spam"', '{"13": "bug"}'),
+        ('{"a": 1, "b": ["p", "q"], "c": 3}', '"b": ["p"', '{"a": 1, "c": 3}'),
+        ('{"a": 1, "b": 2, "c": 3}', '2, "c"', '{"a": 1}'),
+        ('{"a": {"n": 1}, "b": {"n": 12}}', '"n": 1,', '{"a": {}, "b": {"n": 12}}'),
+        ('[{"n":1,"m":2},{"n":3}]', '{"n":1,', '[{"n":3}]'),
+        ('{"a":0.10000000000000000001,"a":NaN,"b":"x\\/y"}', "x/y", '{"a":0.10000000000000000001,"a":NaN}'),
+        ('\ufeff["a", "b"]', "a", '\ufeff["b"]'),
+        ('{"a": [1]}', "}", '{"a": [1]}'),
+        ('// notes\n{"a": 1}\n', "notes", '{"a": 1}\n'),
+    ],
+)
+def test_match_takes_only_the_members_that_it_touches(text, match, rest):
+    retraction = Retraction("a.json", match, "Wrong.", Stamp("1", "forget", "2027-01-01T00:00:00Z"))
+    assert retraction.remainder(text.encode()) == rest.encode()
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le"])
+def test_match_takes_lines_out_of_wide_text(open_world, encoding):
+    world = open_world("local")
+    world.save({"a.md": "\ufeffBAD\r\né\r\n".encode(encoding)})
+    world.memory().forget("a.md", match="BAD", reason="Wrong.")
+    assert world.restore().files == {"a.md": "\ufeffé\r\n".encode(encoding)}
+
+
+def test_match_is_refused_where_it_would_take_a_whole_file(open_world):
+    world = open_world("local")
+    world.save({"a.log": "good\0\nBAD\n"}, "none")
+    with pytest.raises(UsageError, match="at none has no lines"):
+        world.memory().forget("a.log", match="BAD", reason="Wrong.")
+    assert world.seen("none") == {"a.log": "good\0\nBAD\n"}

@@ -28,6 +28,7 @@ def merged(path, base, stored, ours, sides=Sides.RUNS):
         ("a.md", "1\n2\n", "1\n2\na\n", "x\n2\nb\n", "x\n2\na\nb\n"),
         ("a.md", "1\n2\n3\n", "2\n3\n", "3\n", "3\n"),
         ("a.md", "1\n", "x\n", "x\n", "x\n"),
+        ("a.md", "1\n-\n-\n-\n2\n", "1\n-\n-\n2\n", "x\n-\n-\n2\n", "x\n-\n-\n2\n"),  # one deletion, by both
         ("a.md", "=======\n1\n2\n", "=======\nx\n2\n", "=======\n1\ny\n", "=======\nx\ny\n"),
         ("a.md", "1\n", "x\n", "y\n", None),
         ("a.md", None, "# Notes\na\n", "# Notes\nb\n", "# Notes\na\nb\n"),
@@ -92,6 +93,17 @@ def test_an_array_of_any_length_keeps_what_each_added(size):
     ids = list(range(size))
     sides = (ids, ["a", *ids[:2], "b", *ids[2:-1]], ["c", *ids[:3], "d", *ids[3:]])
     assert json.loads(merged("a.json", *map(json.dumps, sides))) == ["a", "c", 0, 1, "b", 2, "d", *ids[3:-1]]
+
+
+@pytest.mark.parametrize(
+    ("higher", "lower", "expected"),
+    [("123a", "123b", "123ab"), ("a123", "b123", "ab123"), ("a23", "123b", "a23b"), ("12a", "b23", "b2a")],
+)
+def test_one_change_on_each_side_starts_no_process(monkeypatch, higher, lower, expected):
+    """Every restore merges each file that two levels have edited."""
+    monkeypatch.delattr("subprocess.run")
+    *sides, whole = ("".join(f"{line}\n" for line in side) for side in ("123", higher, lower, expected))
+    assert merged("a.md", *sides, Sides.LEVELS) == whole
 
 
 PIECES = st.lists(

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from ledger_action import credentials
@@ -17,7 +17,7 @@ from ledger_action.memory.names import Namespace, name_fault
 from ledger_action.memory.results import Copy, Forgotten, Saved
 from ledger_action.memory.retractions import Retraction
 from ledger_action.memory.session import Session
-from ledger_action.memory.view import unretracted, view_of
+from ledger_action.memory.view import View, unretracted, view_of
 from ledger_action.memory.writing import planned, saved, write_id
 from ledger_action.records.canonical import digest as digest_of
 from ledger_action.storage.store import Want, branch_name
@@ -46,6 +46,8 @@ def forget(session: Session, file: str, match: str | None, reason: str) -> Forgo
     retraction, copies = Retraction(path, match, reason, stamp), list[Copy]()
 
     def plan(layers: Layers) -> Applied:
+        views = {name: view_of([layers[each] for each in readable_from(name)]) for name in LEVELS}
+        _check_divisible(views, level, retraction)
         copies[:] = _copies(layers, retraction)
         return apply(stack_of(layers, level), Edit(stamp, retraction=retraction))
 
@@ -68,6 +70,18 @@ def _copies(layers: Layers, retraction: Retraction) -> Iterator[Copy]:
             content = version.content
             if content is not None and retraction.covers(path) and retraction.remainder(content) != content:
                 yield Copy(path, level)
+
+
+def _check_divisible(views: Mapping[str, View], level: str, retraction: Retraction) -> None:
+    """Whoever asks for some lines to go must not lose the whole file."""
+    for name in LEVELS[LEVELS.index(level) :] if retraction.match else ():
+        for path, file in views[name].files.items():
+            if retraction.covers(path) and retraction.remainder(file.content) is None:
+                raise UsageError(
+                    "invalid_option",
+                    f"{quoted(path)} at {file.level} has no lines or members to take the match out of."
+                    f" Forget the whole file at {name}, without match.",
+                )
 
 
 def _stored_text(option: str, text: str) -> str:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from ledger_action.errors import Refused
+from ledger_action.memory.joins import shared_length
 
 T = TypeVar("T", bound=Hashable)
 Join = Callable[[Sequence[T], Sequence[T]], list[T]]  # for what both sides put in at one place
@@ -21,10 +22,22 @@ _MAX_COMPARISONS = 1_000_000  # difflib is quadratic, so a larger clash counts a
 def merge_sequences(
     base: Sequence[T], first: Sequence[T], second: Sequence[T], join: Join[T]
 ) -> list[T] | None:
+    """Starting Git takes milliseconds for each file, so the plain cases do without."""
     size = len(base)
-    if first[:size] == base == second[:size]:
-        return [*base, *join(first[size:], second[size:])]
+    (start, end), (other_start, other_end) = (_reach(base, side) for side in (first, second))
+    if max(start, end) < min(other_start, other_end):
+        return [*first[: len(first) - size + other_start], *second[other_start:]]
+    if max(other_start, other_end) < min(start, end):
+        return [*second[: len(second) - size + start], *first[start:]]
+    if start == other_start and max(end, other_end) <= start and size <= min(len(first), len(second)):
+        added = (side[start : start + len(side) - size] for side in (first, second))
+        return [*base[:start], *join(*added), *base[start:]]
     return _merged_by_git(base, first, second, join)
+
+
+def _reach(base: Sequence[T], side: Sequence[T]) -> tuple[int, int]:
+    """Where in `base` the same opening stops, and the same ending starts. Among repeats, the two cross."""
+    return shared_length(base, side), len(base) - shared_length(reversed(base), reversed(side))
 
 
 def _merged_by_git(

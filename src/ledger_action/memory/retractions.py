@@ -6,11 +6,15 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from io import StringIO
 
-from ledger_action.memory import json_text
-from ledger_action.memory.merging import is_binary, lines_of
+from ledger_action.memory import json_cutting
 from ledger_action.memory.names import original_of, suffix_of
+
+# The mark of UTF-32 starts as that of UTF-16 does, so it comes first.
+_MARKS = {
+    name: "\ufeff".encode(name) for name in ("utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
+}
 
 
 @dataclass(frozen=True)
@@ -38,15 +42,19 @@ class Retraction:
     def remainder(self, content: bytes) -> bytes | None:
         if self.match is None:
             return None
-        if is_binary(content):  # it has no lines to take out
-            return None if self._is_in(content, "utf-8", "utf-16-le", "utf-16-be") else content
+        if (decoded := _decoded(content)) is None:  # it has no lines to take out
+            spelled = (text.encode(e) for text in self._spellings for e in _MARKS)
+            return None if any(each in content for each in spelled) else content
+        mark, text, encoding = decoded
+        rest = self._without(text)
+        return None if rest is None else mark + rest.encode(encoding, "surrogateescape")
+
+    def _without(self, text: str) -> str | None:
         if suffix_of(self.path) == ".json":
-            with suppress(ValueError):
-                # Taking out a line would break the syntax, so the member on that line goes.
-                rest = self._without(whole := json_text.load(content))
-                content = content if rest == whole else json_text.dump(rest, like=content)
-                return None if self._is_in(content, "utf-8") else content
-        return b"".join(line for line in lines_of(content) if not self._is_in(line, "utf-8"))
+            with suppress(ValueError):  # taking out a line would break the syntax
+                return json_cutting.without(text, self._spellings)
+        lines = StringIO(text, newline="\n")
+        return "".join(line for line in lines if not any(each in line for each in self._spellings))
 
     @cached_property
     def _spellings(self) -> frozenset[str]:
@@ -56,19 +64,16 @@ class Retraction:
         escaped = {json.dumps(form, ensure_ascii=plain)[1:-1] for form in forms for plain in (True, False)}
         return frozenset(forms | escaped)
 
-    def _is_in(self, content: bytes, *encodings: str) -> bool:
-        return any(text.encode(encoding) in content for text in self._spellings for encoding in encodings)
 
-    def _without(self, value: Any) -> Any:
-        def says(label: str, member: Any) -> bool:
-            line = label + ("" if isinstance(member, dict | list) else json.dumps(member, ensure_ascii=False))
-            return any(text in line for text in self._spellings)
-
-        if isinstance(value, dict):
-            return {key: self._without(each) for key, each in value.items() if not says(f'"{key}": ', each)}
-        if isinstance(value, list):
-            return [self._without(each) for each in value if not says("", each)]
-        return value
+def _decoded(content: bytes) -> tuple[bytes, str, str] | None:
+    """Its byte order mark, text and encoding, unless it is binary. Encoding it again gives the same bytes."""
+    encoding = next((name for name, mark in _MARKS.items() if content.startswith(mark)), "utf-8")
+    body = content.removeprefix(_MARKS[encoding])
+    try:
+        text = body.decode(encoding, "surrogateescape" if encoding == "utf-8" else "strict")
+    except UnicodeDecodeError:
+        return None
+    return None if "\0" in text else (content[: len(content) - len(body)], text, encoding)
 
 
 class Retractions:
