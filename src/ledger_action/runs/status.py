@@ -22,6 +22,7 @@ _EPHEMERAL = frozenset(
     ("_temp", "_work", "_actions", "actions-artifacts", "artifacts", "runner", "tmp", "cache")
 )
 _held_in = itemgetter("candidate_reference", "result_manifest", "verification_results", "human_decision")
+_named_in = itemgetter("kind", "digest", "storage_path")
 _NOTHING: tuple[None, None, list[Record], Record] = (None, None, [], {"record": None})
 
 
@@ -57,9 +58,10 @@ class Links:
         return self.permalink(self.commit, path) if self.commit else None
 
     def to_evidence(self, reference: Record) -> str | None:
-        path = layout.evidence_path(reference["kind"], reference["digest"])
-        ours = self.evidence_commit and reference["storage_path"] == path
-        return self.permalink(self.evidence_commit, path) if ours and self.evidence_commit else None
+        if not (self.evidence_commit and (path := reference["storage_path"])):
+            return None
+        ours = path == layout.evidence_path(reference["kind"], reference["digest"])
+        return self.permalink(self.evidence_commit, path) if ours else None
 
 
 @dataclass(slots=True, kw_only=True)
@@ -172,7 +174,7 @@ def evidence_of(run: Run, links: Links) -> list[Evidence]:
     current = candidate["digest"] if candidate else None
     listed = [*([(candidate, current)] if candidate else []), *about.values()]
     return [
-        Evidence(**reference, url=links.to_evidence(reference), stale=subject not in (None, current))
+        Evidence(*_named_in(reference), links.to_evidence(reference), subject not in (None, current))
         for reference, subject in listed
     ]
 
