@@ -178,6 +178,55 @@ def test_a_force_push_is_accepted_only_by_a_later_commit(github, repo, tmp_path)
     ]
 
 
+@pytest.mark.parametrize("wreck", ["rewind", "delete"])
+def test_the_error_leads_to_the_head_that_keeps_every_key_spent(github, repo, ledger, tmp_path, wreck):
+    ledger.once("a", run="true", final=True)
+    since = ledger.verify(checkpoint=tmp_path / "kept").head
+    ledger.once("b", run="true", final=True)
+    head = repo.head(BRANCH)
+    root = subprocess.check_output(["git", "-C", repo.path, "rev-list", "--max-parents=0", head], text=True)
+    repo.force_push(BRANCH, root.strip() if wreck == "rewind" else None)
+
+    ran = cli("verify", "--checkpoint", tmp_path / "kept", "--json", env=github.env(repo))
+    first, second = ran.json["problems"]
+    assert (head in ran.stderr, since in ran.stderr, "Restore that commit" in ran.stderr) == (
+        True,
+        False,
+        True,
+    )
+    assert (second["commit"], "frees every key" in second["message"]) == (since, True)
+    repo.force_push(BRANCH, first["commit"])
+    assert open_ledger(github.env(repo)).claim("b").outcome == "done"
+
+
+def test_a_head_that_is_back_in_the_history_is_not_to_be_restored(repo, sound, ledger):
+    repo.force_push(BRANCH, sound.first)
+    repo.force_push(BRANCH, sound.head)
+    repo.commit(BRANCH, files_of(3))
+    [problem] = ledger.verify().problems
+    assert ("Restore" in problem.message, "nothing to restore" in problem.message) == (False, True)
+
+
+def test_no_one_head_is_advised_when_several_were_lost(repo, sound, ledger):
+    repo.force_push(BRANCH, sound.first)
+    repo.force_push(BRANCH, sound.root)
+    problems = ledger.verify().problems
+    assert {each.commit for each in problems} == {sound.head, sound.first}
+    assert all("2 heads" in each.message and "Restore that" not in each.message for each in problems)
+
+
+def test_runs_that_were_recorded_after_a_force_push_can_be_carried_over(github, repo, sound, ledger):
+    repo.force_push(BRANCH, sound.first)
+    ledger.once("since then", run="true", final=True)
+    [problem] = ledger.verify().problems
+    assert "save what was recorded since" in problem.message
+    saved = ledger.log(key="since then").records
+    repo.force_push(BRANCH, problem.commit)
+    restored = open_ledger(github.env(repo))
+    restored.append(*saved)
+    assert (restored.claim("since then").outcome, restored.list().count) == ("done", 3)
+
+
 def test_a_commit_dated_ahead_does_not_excuse_a_later_force_push(github, repo, tmp_path):
     clock = Clock()
     github.now, ledger = lambda: clock.now, open_ledger(github.env(repo), clock)

@@ -21,10 +21,12 @@ query Signatures($owner: String!, $name: String!, $head: GitObjectID!, $first: I
 
 @dataclass(frozen=True)
 class Rewrite:
-    """A force push or a deletion. `before` is the head that it replaced."""
+    """A force push or a deletion. `before` is the head that it replaced with `after`."""
 
+    branch: str
     kind: str
     before: str
+    after: str
     actor: str
     at: datetime
 
@@ -44,7 +46,12 @@ def rewrites(github: GitHub, branch: str, kind: str) -> list[Rewrite]:
     events = github.rest("GET", "activity", ref=f"refs/heads/{branch}", activity_type=kind, per_page=PAGE)
     return [
         Rewrite(
-            kind, e["before"], (e.get("actor") or {}).get("login", "somebody"), parse_time(e["timestamp"])
+            branch,
+            kind,
+            e["before"],
+            e["after"],
+            (e.get("actor") or {}).get("login", "somebody"),
+            parse_time(e["timestamp"]),
         )
         for e in events or ()
     ]

@@ -8,8 +8,10 @@ from ledger_action.errors import quoted
 from ledger_action.github import provenance, rules
 from ledger_action.github.client import GitHub
 from ledger_action.github.failures import Declined
+from ledger_action.github.provenance import Rewrite
+from ledger_action.ledger.audit.copy import Copy
 from ledger_action.ledger.audit.findings import Findings
-from ledger_action.ledger.audit.history import Lineage
+from ledger_action.ledger.audit.history import Lineage, is_ancestor
 from ledger_action.ledger.session import Session
 from ledger_action.records.canonical import format_time
 
@@ -18,7 +20,9 @@ SIGNATURES_WITHOUT_SINCE = 1000  # ten requests
 _NO_VERDICT = ("GPGVERIFY_UNAVAILABLE", "GPGVERIFY_ERROR", "OCSP_PENDING", "OCSP_ERROR")
 
 
-def check_activity(session: Session, github: GitHub, accepted: datetime | None, findings: Findings) -> None:
+def check_activity(
+    session: Session, github: GitHub, copy: Copy | None, accepted: datetime | None, findings: Findings
+) -> None:
     """What happened before `accepted` was there to see when the caller last vouched for the branch."""
     try:
         events = [
@@ -31,16 +35,36 @@ def check_activity(session: Session, github: GitHub, accepted: datetime | None, 
     except Declined as declined:
         findings.not_checked.append(f"force pushes and deletions: GitHub said {quoted(declined.said, 200)}")
         return
-    for event in events:
-        did = "force-pushed" if event.kind == "force_push" else "deleted"
-        message = f"{event.actor} {did} the branch at {format_time(event.at)}; its head was {event.before}."
-        if accepted and event.at < accepted:
-            findings.note("earlier_rewrite", "", message, event.before)
-        elif event.kind == "force_push":
-            findings.problem("force_push", "", message, event.before)
-        else:
-            findings.problem("branch_deleted", "", message, event.before)
+    events.sort(key=lambda event: event.at, reverse=True)
+    recent = [event for event in events if not (accepted and event.at < accepted)]
+    for event in events[len(recent) :]:
+        findings.note("earlier_rewrite", "", _told(event), event.before)
+    head = copy.head if copy else None
+    lost = [event for event in recent if not (copy and is_ancestor(copy.git, event.before, head))]
+    for event in sorted(recent, key=lambda event: event not in lost):
+        message = f"{_told(event)} {_way_back(event, lost, head)}"
+        findings.problem(
+            "force_push" if event.kind == "force_push" else "branch_deleted", "", message, event.before
+        )
     findings.checked.append("activity: force pushes and deletions, as far back as GitHub's log goes")
+
+
+def _told(event: Rewrite) -> str:
+    did = "force-pushed" if event.kind == "force_push" else "deleted"
+    return (
+        f"{event.actor} {did} {quoted(event.branch)} at {format_time(event.at)}; its head was {event.before}."
+    )
+
+
+def _way_back(event: Rewrite, lost: list[Rewrite], head: str | None) -> str:
+    """Restoring the wrong commit drops records, and their effects can then happen again."""
+    if event not in lost:
+        return "That commit is in the history again, so there is nothing to restore."
+    if (heads := len({each.before for each in lost if each.branch == event.branch})) > 1:
+        advice = f"The branch has lost {heads} heads: compare them, and restore the one that holds the most."
+    else:
+        advice = "Restore that commit, and no older one."
+    return advice if head in (None, event.after) else f"{advice} First save what was recorded since."
 
 
 def check_signatures(session: Session, github: GitHub, head: str, line: Lineage, findings: Findings) -> None:

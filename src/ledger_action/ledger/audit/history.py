@@ -90,6 +90,13 @@ def _walk(git: GitRepository, head: str, since: str | None, shares: Sequence[IO[
     return line
 
 
+def is_ancestor(git: GitRepository, commit: str, head: str | None) -> bool:
+    """A commit that was never fetched is none."""
+    with suppress(GitError):
+        return head is not None and not git.run("merge-base", "--is-ancestor", commit, head)
+    return False
+
+
 def last_writers(git: GitRepository, head: str, paths: Iterable[str], commits: int) -> dict[str, str]:
     """The newest commit to touch each path. It is asked only about paths that have a problem."""
     wanted, found = set(paths), {}

@@ -19,6 +19,10 @@ from ledger_action.ledger.session import Session
 from ledger_action.storage.git import GitError, Unreadable
 
 _SKEW = 60  # seconds between GitHub's clock and ours
+_NOT_SINCE = (
+    "Restore the last head before that, from GitHub's activity log or a clone: restoring this commit frees"
+    " every key that was recorded after it."
+)
 
 
 @dataclass(frozen=True)
@@ -95,6 +99,8 @@ class _Audit:
             message = error.message if isinstance(error, Unreadable) else damaged + error.message
             findings.problems.insert(0, finding("unreadable_branch", "", message))
             findings.not_checked.append("the rest: Git could not go on")
+        # An error shows only the first problem, and these name the head to restore.
+        findings.problems.sort(key=lambda each: each.code not in ("force_push", "branch_deleted"))
         head = copy.head if copy else None
         return Verification(
             ok=not findings.problems,
@@ -113,10 +119,10 @@ class _Audit:
     def _missing(self) -> None:
         session, findings, name = self.session, self.findings, quoted(self.session.branch_name)
         if self.since:
-            message = f"There is no branch {name}, and once its head was {self.since}."
-            findings.problem("history_rewritten", "", message, self.since)
+            message = f"There is no branch {name}, and once its head was {self.since}: it was deleted."
+            findings.problem("history_rewritten", "", f"{message} {_NOT_SINCE}", self.since)
         if session.github:
-            attestation.check_activity(session, session.github, None, findings)
+            attestation.check_activity(session, session.github, None, None, findings)
         elif session.store.was_deleted(session.branch_name):
             findings.problem("branch_deleted", "", f"The branch {name} was deleted.")
         if not findings.problems:
@@ -149,7 +155,7 @@ class _Audit:
             findings.not_checked.append("older history: this clone is shallow; run git fetch --unshallow")
         self._ancestry(line)
         if github := session.github:
-            attestation.check_activity(session, github, self._accepted_until(copy, line), findings)
+            attestation.check_activity(session, github, copy, self._accepted_until(copy, line), findings)
             attestation.check_signatures(session, github, copy.head, line, findings)
         else:
             findings.not_checked.append("signatures, force pushes and deletions: only GitHub can tell")
@@ -189,7 +195,7 @@ class _Audit:
             findings.problem("shallow_clone", "", message, since)
         else:
             message = f"{since} is not an ancestor of the head: the branch was rewound or rewritten."
-            findings.problem("history_rewritten", "", message, since)
+            findings.problem("history_rewritten", "", f"{message} {_NOT_SINCE}", since)
 
     def _accepted_until(self, copy: Copy, line: history.Lineage) -> datetime | None:
         """A commit can claim any date, and one that is dated ahead would excuse what came after it."""
