@@ -145,7 +145,19 @@ def test_evidence_that_was_altered_or_removed(repo, sound, offline, content, exp
 
 def test_a_deleted_evidence_branch(repo, sound, ledger):
     repo.delete_branch(EVIDENCE_BRANCH)
-    assert found(ledger.verify().problems) == {("evidence_missing", path_of(1, 5))}
+    assert found(ledger.verify().problems) == {("branch_deleted", ""), ("evidence_missing", path_of(1, 5))}
+
+
+@pytest.mark.parametrize("code", ["force_push", "branch_deleted"])
+def test_altered_evidence_that_was_taken_out_of_the_history(repo, sound, ledger, code):
+    before = repo.head(EVIDENCE_BRANCH)
+    altered = repo.commit(EVIDENCE_BRANCH, {DOCUMENT.path: b'{"score":1}\n'})
+    if code == "branch_deleted":
+        repo.delete_branch(EVIDENCE_BRANCH)
+    repo.force_push(EVIDENCE_BRANCH, before)
+    [problem] = ledger.verify(sound.head).problems
+    assert (problem.code, problem.commit, EVIDENCE_BRANCH in problem.message) == (code, altered, True)
+    assert "Restore that" not in problem.message  # it would bring the altered document back
 
 
 @settings(max_examples=50, suppress_health_check=[HealthCheck.function_scoped_fixture])

@@ -25,7 +25,7 @@ def test_what_the_product_writes_verifies_with_a_read_only_token(github, repo, l
     github.log.clear()
     result = open_ledger(github.env(repo, github.token(contents="read"))).verify()
     assert (result.ok, result.runs, result.notes, result.head) == (True, 2, [], repo.head(BRANCH))
-    assert len(github.requests("api")) == 4  # the head, two kinds of activity, and a page of signatures
+    assert len(github.requests("api")) == 6  # the head, two kinds of activity on each branch, and signatures
 
 
 def test_a_ledger_that_never_existed_fails_unless_that_is_allowed(repo, ledger, tmp_path):

@@ -18,6 +18,7 @@ from ledger_action.records.canonical import format_time
 SIGNATURES_WITHOUT_SINCE = 1000  # ten requests
 
 _NO_VERDICT = ("GPGVERIFY_UNAVAILABLE", "GPGVERIFY_ERROR", "OCSP_PENDING", "OCSP_ERROR")
+_OF_EVIDENCE = "Review that commit, and attach again whatever evidence is missing."
 
 
 def check_activity(
@@ -27,10 +28,9 @@ def check_activity(
     try:
         events = [
             event
+            for branch in (session.branch_name, session.evidence_branch.name)
             for kind in provenance.REWRITES
-            for event in session.branch.patiently(
-                partial(provenance.rewrites, github, session.branch_name, kind)
-            )
+            for event in session.branch.patiently(partial(provenance.rewrites, github, branch, kind))
         ]
     except Declined as declined:
         findings.not_checked.append(f"force pushes and deletions: GitHub said {quoted(declined.said, 200)}")
@@ -40,13 +40,16 @@ def check_activity(
     for event in events[len(recent) :]:
         findings.note("earlier_rewrite", "", _told(event), event.before)
     head = copy.head if copy else None
-    lost = [event for event in recent if not (copy and is_ancestor(copy.git, event.before, head))]
+    of_ledger = [event for event in recent if event.branch == session.branch_name]
+    lost = [event for event in of_ledger if not (copy and is_ancestor(copy.git, event.before, head))]
     for event in sorted(recent, key=lambda event: event not in lost):
-        message = f"{_told(event)} {_way_back(event, lost, head)}"
+        message = f"{_told(event)} {_way_back(event, lost, head) if event in of_ledger else _OF_EVIDENCE}"
         findings.problem(
             "force_push" if event.kind == "force_push" else "branch_deleted", "", message, event.before
         )
-    findings.checked.append("activity: force pushes and deletions, as far back as GitHub's log goes")
+    findings.checked.append(
+        "activity: force pushes and deletions of both branches, as far back as GitHub's log goes"
+    )
 
 
 def _told(event: Rewrite) -> str:
@@ -60,7 +63,7 @@ def _way_back(event: Rewrite, lost: list[Rewrite], head: str | None) -> str:
     """Restoring the wrong commit drops records, and their effects can then happen again."""
     if event not in lost:
         return "That commit is in the history again, so there is nothing to restore."
-    if (heads := len({each.before for each in lost if each.branch == event.branch})) > 1:
+    if (heads := len({each.before for each in lost})) > 1:
         advice = f"The branch has lost {heads} heads: compare them, and restore the one that holds the most."
     else:
         advice = "Restore that commit, and no older one."
