@@ -92,7 +92,21 @@ def test_a_clone_that_is_ahead_of_its_origin_passes(repo, sound, tmp_path):
     subprocess.run(["git", "clone", "-q", repo.path, tmp_path / "clone"], check=True)
     ledger = Ledger(local=tmp_path / "clone")
     ledger.append(key="new", state="admitted")
-    assert ledger.verify(sound.head).ok
+    result = ledger.verify(sound.head)
+    assert result.ok
+    assert any("origin" in text and "1 of" in text for text in result.not_checked)
+
+
+@pytest.mark.parametrize("wreck", ["rewind", "rewrite", "delete"])
+def test_a_clones_own_branch_does_not_hide_what_origin_lost(repo, sound, checkout, wreck):
+    repo.force_push(BRANCH, None if wreck == "delete" else sound.root)
+    if wreck == "rewrite":
+        repo.commit(BRANCH, files_of(3))
+    subprocess.run(["git", "-C", checkout, "fetch", "-q", "--prune"], check=True)
+    for since in (None, sound.head):
+        [problem] = Ledger(local=checkout).verify(since).problems
+        code = "branch_deleted" if wreck == "delete" else "history_rewritten"
+        assert (problem.code, problem.commit, "origin" in problem.message) == (code, sound.head, True)
 
 
 def test_a_stale_read_is_not_taken_for_a_missing_branch(github, repo, ledger):

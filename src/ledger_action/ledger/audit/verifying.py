@@ -9,6 +9,7 @@ from ledger_action.errors import quoted
 from ledger_action.ledger.audit import attestation, history
 from ledger_action.ledger.audit import checkpoint as checkpoints
 from ledger_action.ledger.audit.checkpoint import Checkpoint
+from ledger_action.ledger.audit.clone import check_against_origin
 from ledger_action.ledger.audit.contents import Contents
 from ledger_action.ledger.audit.copy import Copy, copy_of
 from ledger_action.ledger.audit.documents import check_evidence
@@ -159,22 +160,9 @@ class _Audit:
             attestation.check_signatures(session, github, copy.head, line, findings)
         else:
             findings.not_checked.append("signatures, force pushes and deletions: only GitHub can tell")
-            self._fetched(copy)
-
-    def _fetched(self, copy: Copy) -> None:
-        """`git fetch` moves only the remote's branch, and a clone's own branch of that name comes first."""
-        for name, ours in (
-            (self.session.branch_name, copy.head),
-            (self.session.evidence_branch.name, copy.evidence_head),
-        ):
-            theirs = copy.git.first_ref(f"refs/remotes/origin/{name}")
-            if theirs and theirs != ours and copy.git.text("rev-list", "-1", theirs, f"^{ours}", "--"):
-                message = (
-                    f"origin/{name} has commits that this clone's own {name} lacks, so they went unchecked."
-                )
-                self.findings.problem(
-                    "stale_clone", "", f"{message} Update or delete the local branch.", theirs
-                )
+            for name, head in ((session.branch_name, copy.head), (session.evidence_branch.name, evidence)):
+                if head:
+                    check_against_origin(git, name, head, findings)
 
     def _home(self, copy: Copy) -> None:
         if (marker := self.contents.marker) is None:
