@@ -28,7 +28,7 @@ def merged(path, base, stored, ours, sides=Sides.RUNS):
         ("a.md", "1\n2\n", "1\n2\na\n", "x\n2\nb\n", "x\n2\na\nb\n"),
         ("a.md", "1\n2\n3\n", "2\n3\n", "3\n", "3\n"),
         ("a.md", "1\n", "x\n", "x\n", "x\n"),
-        ("a.md", "1\n-\n-\n-\n2\n", "1\n-\n-\n2\n", "x\n-\n-\n2\n", "x\n-\n-\n2\n"),  # one deletion, by both
+        ("a.md", "-\n-\n-\n-\n", "-\n-\n-\nx\n", "-\n-\n", None),  # either may be the line that went
         ("a.md", "=======\n1\n2\n", "=======\nx\n2\n", "=======\n1\ny\n", "=======\nx\ny\n"),
         ("a.md", "1\n", "x\n", "y\n", None),
         ("a.md", None, "# Notes\na\n", "# Notes\nb\n", "# Notes\na\nb\n"),

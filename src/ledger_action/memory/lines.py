@@ -24,20 +24,27 @@ def merge_sequences(
 ) -> list[T] | None:
     """Starting Git takes milliseconds for each file, so the plain cases do without."""
     size = len(base)
-    (start, end), (other_start, other_end) = (_reach(base, side) for side in (first, second))
-    if max(start, end) < min(other_start, other_end):
-        return [*first[: len(first) - size + other_start], *second[other_start:]]
-    if max(other_start, other_end) < min(start, end):
-        return [*second[: len(second) - size + start], *first[start:]]
-    if start == other_start and max(end, other_end) <= start and size <= min(len(first), len(second)):
-        added = (side[start : start + len(side) - size] for side in (first, second))
-        return [*base[:start], *join(*added), *base[start:]]
+    reach, other_reach = _reach(base, first), _reach(base, second)
+    if reach.stop < other_reach.start:
+        return [*first[: len(first) - size + other_reach.start], *second[other_reach.start :]]
+    if other_reach.stop < reach.start:
+        return [*second[: len(second) - size + reach.start], *first[reach.start :]]
+    at = shared_length(base, first)
+    if at == shared_length(base, second) and all(_only_adds(base, side, at) for side in (first, second)):
+        added = (side[at : at + len(side) - size] for side in (first, second))
+        return [*base[:at], *join(*added), *base[at:]]
     return _merged_by_git(base, first, second, join)
 
 
-def _reach(base: Sequence[T], side: Sequence[T]) -> tuple[int, int]:
-    """Where in `base` the same opening stops, and the same ending starts. Among repeats, the two cross."""
-    return shared_length(base, side), len(base) - shared_length(reversed(base), reversed(side))
+def _reach(base: Sequence[T], side: Sequence[T]) -> range:
+    """The part of `base` that has changed. Among repeats, that is wherever the change could have been."""
+    start, end = shared_length(base, side), len(base) - shared_length(reversed(base), reversed(side))
+    removed = max(len(base) - len(side), 0)
+    return range(min(start, end - removed), max(end, start + removed))
+
+
+def _only_adds(base: Sequence[T], side: Sequence[T], at: int) -> bool:
+    return len(side) >= len(base) and side[at + len(side) - len(base) :] == base[at:]
 
 
 def _merged_by_git(
