@@ -235,3 +235,14 @@ def test_match_is_refused_where_it_would_take_a_whole_file(open_world):
     with pytest.raises(UsageError, match="at none has no lines"):
         world.memory().forget("a.log", match="BAD", reason="Wrong.")
     assert world.seen("none") == {"a.log": "good\0\nBAD\n"}
+
+
+@pytest.mark.parametrize(("match", "left"), [("BAD", {"a.md": "a\n"}), (None, {})])
+def test_forget_beats_a_commit_by_hand_that_follows_a_later_save(branch, match, left):
+    branch.save({"a.md": "a\nBAD\n"})
+    branch.memory().forget("a.md", match=match, reason="Wrong.")
+    branch.restore().append("a.md", "b\n").save()
+    branch.repo.commit("memory-merged/notes", {"a.md": "a\nBAD\n"})
+    assert branch.seen() == left
+    branch.save({"b.md": "b"})
+    assert branch.seen() == left | {"b.md": "b"}

@@ -179,10 +179,10 @@ def parse_layer(level: str, tree: Tree) -> Layer:
         under = tree.get(_over_path(optional(field("over"), str) or ""))
         expected = optional(field("digest"), str)
         as_booked = expected == (None if content is None else digest(content))
-        # An edit by hand is nobody's write, but it stands on what the booked version stood on.
+        # An edit by hand stands on what the booked version stood on, but has no stamp and has seen nothing.
         if content is not None or (as_booked and under and path not in tree and not name_fault(path)):
             stamp = stamps.get(optional(field("by"), str) or "") if as_booked else None
-            seen = frozenset(texts(field("seen", [])))
+            seen = frozenset(texts(field("seen", [])) if as_booked else ())
             versions[path] = Version(content, stamp, under.content if under else None, seen)
     return Layer(
         level,
