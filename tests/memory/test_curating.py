@@ -246,3 +246,29 @@ def test_forget_beats_a_commit_by_hand_that_follows_a_later_save(branch, match, 
     assert branch.seen() == left
     branch.save({"b.md": "b"})
     assert branch.seen() == left | {"b.md": "b"}
+
+
+def promote(world, name):
+    world.memory().promote(name, from_="none", digest=world.digest(name, "none"))
+
+
+def test_a_promoted_write_is_passed_over_though_a_line_of_it_was_forgotten(lasting):
+    lasting.save({"a.md": "use v1\nBAD\nkeep\n"}, "none")
+    lasting.memory("none").forget("a.md", match="BAD", reason="Wrong.")
+    promote(lasting, "a.md")
+    lasting.save({"a.md": "use v2\nkeep\nBAD again\n"})
+    assert lasting.seen("none") == {"a.md": "use v2\nkeep\n"}
+    lasting.save({"a.md": None})
+    assert lasting.seen("none") == {}
+
+
+@pytest.mark.parametrize(("level", "text"), [("none", "new\n"), ("unapproved", "new\n"), ("none", "old\n")])
+def test_a_name_that_was_forgotten_and_used_again_stays_in_use_once_promoted(lasting, level, text):
+    lasting.save({"a.md": "old\n"})
+    lasting.memory(level).forget("a.md", reason="Wrong.")
+    lasting.save({"a.md": text}, "none")
+    promote(lasting, "a.md")
+    assert lasting.seen("none") == {"a.md": text}
+    lasting.save({"a.md": "polished\n"})
+    lasting.restore("none").append("a.md", "low\n").save()
+    assert lasting.seen("none") == {"a.md": "polished\nlow\n"}

@@ -10,7 +10,7 @@ from ledger_action.errors import NotYet, Problem, Refused, UsageError, quoted
 from ledger_action.memory import book
 from ledger_action.memory.checks import Checks
 from ledger_action.memory.edits import Applied, Edit, FileChange, apply
-from ledger_action.memory.layers import Layers, LeftOut, stack_of
+from ledger_action.memory.layers import Layer, Layers, LeftOut, stack_of
 from ledger_action.memory.levels import LEVELS, NONE, readable_from
 from ledger_action.memory.merging import Sides, merge
 from ledger_action.memory.names import Namespace, name_fault
@@ -109,7 +109,8 @@ def promote(session: Session, file: str, source: str, digest: str, checks: Check
     stamp = session.stamp(session.runtime.nonce(), "promote", source)
 
     def plan(layers: Layers) -> Applied:
-        content, over, write = _reviewed(layers, source, path, f"sha256:{found[1]}")
+        lower = view_of(stack_of(layers, source))
+        content, over, write = _reviewed(layers[source], lower, path, f"sha256:{found[1]}")
         view = view_of(stack_of(layers, level))
         held = view.contents
         changes = {path: FileChange(current := held.get(path), content)}
@@ -120,19 +121,19 @@ def promote(session: Session, file: str, source: str, digest: str, checks: Check
             log.warning(
                 "%s at %s had other text, which is kept as %s.", quoted(path), level, quoted(copy, 200)
             )
-        edit = Edit(
-            stamp, checks.admitted(changes), view.seen, promoted={f"{source}/{path}": write} if write else {}
-        )
+        # Its writer had seen these. Unless that is kept, they would hide the file from the level it is from.
+        outlived = {r.stamp.id for r in lower.retractions.covering(path) if r.remainder(content) != content}
+        promoted = {f"{source}/{path}": write} if write else {}
+        edit = Edit(stamp, checks.admitted(changes), view.seen | outlived, promoted=promoted)
         return planned(edit, level, checks, (), {})(layers)
 
     outcome = session.carrier.update(level, readable_from(source), plan, checks.accepts)
     return saved(session, level, outcome, checks, (), checks.rules.policy)
 
 
-def _reviewed(layers: Layers, source: str, path: str, digest: str) -> tuple[bytes, bytes | None, str | None]:
+def _reviewed(layer: Layer, view: View, path: str, digest: str) -> tuple[bytes, bytes | None, str | None]:
     """The content with that digest, what it was made over, and the id of the write that it stems from."""
-    view = view_of(stack_of(layers, source))
-    stored = layers[source].versions.get(path)
+    source, stored = layer.level, layer.versions.get(path)
     write = stored.stamp.id if stored and stored.stamp else None
     own = unretracted(path, stored, view.retractions) if stored else None
     if own and own.content is not None and digest_of(own.content) == digest:

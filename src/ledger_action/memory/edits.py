@@ -113,7 +113,9 @@ class _Merge:
         self._view, self._own, self._edit, self._accepts = view, own, edit, accepts
         self._blocked = {each.path for each in own.unusable}  # a symbolic link, say, which must survive
         self._names = Namespace([*view.files, *self._blocked])
-        self._renewed: set[str] = set()
+        self._renewed: set[str] = set()  # stored even if the content is as it was
+        # Retractions of lower levels, which a promoted file was written in spite of.
+        self._outlived = edit.seen - view.seen if edit.stamp.action == "promote" else frozenset()
         self.files = view.contents
         self.written: dict[str, bytes | None] = {}
         self.conflicts: list[Conflict] = []
@@ -122,7 +124,9 @@ class _Merge:
     def take(self, path: str, change: FileChange) -> None:
         before, after = self._unretracted(path, change)
         stored = self.files.get(path)
-        if before == after:
+        if self._outlives(path):
+            self._renewed.add(path)
+        elif before == after:
             return
         if after is None:
             if stored == before and path not in self._blocked:
@@ -156,10 +160,15 @@ class _Merge:
                 versions.pop(path, None)
             else:
                 seen = frozenset(each.stamp.id for each in view.retractions.covering(path))
+                seen |= versions[path].seen if path in versions else frozenset()
+                seen |= self._outlived if self._outlives(path) else frozenset()
                 versions[path] = Version(content, stamp, over, seen)
         # A version that is not shown, being retracted or promoted, may hold a name that is now needed.
         shown = Namespace(path for path in stamps if self.files.get(path) is not None)
         return {path: each for path, each in versions.items() if each.content is None or shown.fits(path)}
+
+    def _outlives(self, path: str) -> bool:
+        return bool(self._outlived) and f"{self._edit.stamp.source}/{path}" in self._edit.promoted
 
     def _unretracted(self, path: str, change: FileChange) -> tuple[bytes | None, bytes | None]:
         remainder, seen = self._view.retractions.remainder, self._edit.seen

@@ -22,6 +22,7 @@ _RETRACTED = "was retracted"
 class Visible:
     content: bytes
     writers: tuple[tuple[str, Stamp | None], ...]  # each level that had a hand in it, the lowest last
+    seen: frozenset[str] = frozenset()  # the retractions that those writers knew of
 
     @property
     def level(self) -> str:
@@ -67,8 +68,8 @@ def unretracted(path: str, version: Version, retractions: Retractions) -> Versio
 def _laid_over(above: View, layer: Layer, promoted: set[tuple[str, str]]) -> View:
     left_out = [*above.left_out, *layer.unusable]
     inherited, own_retractions = {}, Retractions(layer.retractions)
-    for path, file in above.files.items():  # no higher writer can have seen this level's retractions
-        if (rest := own_retractions.remainder(path, file.content)) is None:
+    for path, file in above.files.items():  # only a promoted file can have seen this level's retractions
+        if (rest := own_retractions.remainder(path, file.content, file.seen)) is None:
             left_out.append(LeftOut(path, file.level, _RETRACTED))
         else:
             inherited[path] = replace(file, content=rest)
@@ -79,8 +80,7 @@ def _laid_over(above: View, layer: Layer, promoted: set[tuple[str, str]]) -> Vie
     for path, stored in sorted(
         layer.versions.items(), key=lambda item: (item[1].content is not None, item[0])
     ):
-        was_promoted = stored.stamp and (f"{layer.level}/{path}", stored.stamp.id) in promoted
-        if was_promoted and not own_retractions.covering(path):
+        if stored.stamp and (f"{layer.level}/{path}", stored.stamp.id) in promoted:
             continue  # it lives on above, and may have been changed there
         version, higher = unretracted(path, stored, retractions), inherited.get(path)
         if version.content is None:
@@ -94,7 +94,8 @@ def _laid_over(above: View, layer: Layer, promoted: set[tuple[str, str]]) -> Vie
         elif (merged := _merged(path, version.content, version.over, higher)) is not None and names.fits(
             path
         ):
-            files[path] = Visible(merged, (*(higher.writers if higher else ()), (layer.level, version.stamp)))
+            writers, seen = (higher.writers, higher.seen) if higher else ((), frozenset())
+            files[path] = Visible(merged, (*writers, (layer.level, version.stamp)), seen | version.seen)
             names.add(path)
         else:
             losers[path] = version
