@@ -239,6 +239,7 @@ def test_runs_that_were_recorded_after_a_force_push_can_be_carried_over(github, 
     restored = open_ledger(github.env(repo))
     restored.append(*saved)
     assert (restored.claim("since then").outcome, restored.list().count) == ("done", 3)
+    assert not any("Restore that" in each.message for each in restored.verify().problems)
 
 
 def test_a_commit_dated_ahead_does_not_excuse_a_later_force_push(github, repo, tmp_path):

@@ -43,7 +43,9 @@ def check_activity(
     of_ledger = [event for event in recent if event.branch == session.branch_name]
     lost = [event for event in of_ledger if not (copy and is_ancestor(copy.git, event.before, head))]
     for event in sorted(recent, key=lambda event: event not in lost):
-        message = f"{_told(event)} {_way_back(event, lost, head) if event in of_ledger else _OF_EVIDENCE}"
+        message = (
+            f"{_told(event)} {_way_back(event, events, lost, head) if event in of_ledger else _OF_EVIDENCE}"
+        )
         findings.problem(
             "force_push" if event.kind == "force_push" else "branch_deleted", "", message, event.before
         )
@@ -59,10 +61,12 @@ def _told(event: Rewrite) -> str:
     )
 
 
-def _way_back(event: Rewrite, lost: list[Rewrite], head: str | None) -> str:
-    """Restoring the wrong commit drops records, and their effects can then happen again."""
+def _way_back(event: Rewrite, events: list[Rewrite], lost: list[Rewrite], head: str | None) -> str:
+    """Restoring the wrong commit drops records, whose effects can then recur. `events` are newest first."""
     if event not in lost:
         return "That commit is in the history again, so there is nothing to restore."
+    if any(each.before == event.after for each in events[events.index(event) + 1 :]):
+        return "That put back a head that was lost earlier. Append the records that only this commit holds."
     if (heads := len({each.before for each in lost})) > 1:
         advice = f"The branch has lost {heads} heads: compare them, and restore the one that holds the most."
     else:
