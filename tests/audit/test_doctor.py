@@ -29,8 +29,16 @@ def named(statuses, status):
 
 def test_a_new_repository_lacks_only_protection(repo, statuses):
     found = statuses()
-    assert set(found) - named(found, "pass") == {"ledger protection", "evidence protection"}
+    assert named(found, "warn") == {"ledger protection", "evidence protection"}
+    assert set(found) - named(found, "pass") - named(found, "warn") == {"ledger rules", "evidence rules"}
     assert repo.branches() == ["main"]
+
+
+def test_classic_protection_of_a_branch_that_is_not_there_yet_is_unknown(repo, statuses, ledger):
+    repo.protect(BRANCH, "pull_request")
+    assert statuses()["ledger rules"] == "unknown"
+    with pytest.raises(Refused):
+        ledger.append(key="a", state="admitted")
 
 
 @pytest.mark.parametrize("kind", ["actions", "app", "pat"])
@@ -76,7 +84,7 @@ def test_classic_protection_is_read_too(repo, sound, statuses):
 def test_a_persons_token_cannot_start_a_branch_that_demands_signatures(github, repo, statuses):
     repo.add_ruleset(BOTH, *GUARDS)
     assert statuses(github.token("pat"))["ledger rules"] == "fail"
-    assert statuses()["ledger rules"] == "pass"
+    assert statuses()["ledger rules"] == "unknown"
 
 
 def test_a_bypass_list_warns(github, repo, statuses):

@@ -85,6 +85,9 @@ def _writability(guarded: Guarded, as_person: bool) -> tuple[Verdict, str]:
         return "fail", f"{message} Let a workflow or an app write first."
     if found := [rule for rule in binding if rule.type not in _HARMLESS]:
         return "unknown", f"Writes to {branch} may be blocked by {named(found)}, depending on its settings."
+    if not guarded.exists:
+        message = f"No ruleset blocks writes to {branch}. Classic protection shows only once it exists."
+        return "unknown", f"{message} Run doctor again after its first write."
     return "pass", f"No rule that GitHub shows blocks writes to {branch}."
 
 
