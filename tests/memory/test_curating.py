@@ -272,3 +272,12 @@ def test_a_name_that_was_forgotten_and_used_again_stays_in_use_once_promoted(las
     lasting.save({"a.md": "polished\n"})
     lasting.restore("none").append("a.md", "low\n").save()
     assert lasting.seen("none") == {"a.md": "polished\nlow\n"}
+
+
+def test_a_name_that_was_used_again_stays_in_use_through_two_promotions(open_world):
+    world = open_world("local")
+    world.memory("none").forget("a.md", reason="Wrong.")
+    world.save({"a.md": "new\n"}, "none")
+    for level, source in (("approved", "none"), ("merged", "approved")):
+        world.memory(level).promote("a.md", from_=source, digest=world.digest("a.md", source))
+    assert world.seen("none") == {"a.md": "new\n"}

@@ -121,14 +121,23 @@ def promote(session: Session, file: str, source: str, digest: str, checks: Check
             log.warning(
                 "%s at %s had other text, which is kept as %s.", quoted(path), level, quoted(copy, 200)
             )
-        # Its writer had seen these. Unless that is kept, they would hide the file from the level it is from.
-        outlived = {r.stamp.id for r in lower.retractions.covering(path) if r.remainder(content) != content}
         promoted = {f"{source}/{path}": write} if write else {}
-        edit = Edit(stamp, checks.admitted(changes), view.seen | outlived, promoted=promoted)
+        edit = Edit(
+            stamp, checks.admitted(changes), view.seen | _outlived(lower, path, content), promoted=promoted
+        )
         return planned(edit, level, checks, (), {})(layers)
 
     outcome = session.carrier.update(level, readable_from(source), plan, checks.accepts)
     return saved(session, level, outcome, checks, (), checks.rules.policy)
+
+
+def _outlived(view: View, path: str, content: bytes) -> set[str]:
+    """The retractions that it was written in spite of, which would hide it from the level it is from."""
+    earlier = view.files[path].seen - view.seen if path in view.files else ()  # of a promotion to that level
+    return {
+        *earlier,
+        *(r.stamp.id for r in view.retractions.covering(path) if r.remainder(content) != content),
+    }
 
 
 def _reviewed(layer: Layer, view: View, path: str, digest: str) -> tuple[bytes, bytes | None, str | None]:
