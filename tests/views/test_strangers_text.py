@@ -21,6 +21,7 @@ PIECES = [
     *("```", "``" * 50, "---", "1. ", "2) ", "    ", "<!--", "<img src=x>", "&amp;", "[a](b)", "[^1]"),
     *("@octocat", "#12", "GH-12", "deadbeef", "www.example.com", "http://a.b", "a@b.co", ":smile:"),
     *("::error::", "##[error]", "\x1b[31m", "\x1b]8;;x\x07", "[red]", "=1+1", "word", "é", "日本"),
+    *("«_", "_»", "“", "€"),
 ]
 strange = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=8).map("".join)
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -53,6 +54,7 @@ def structure(page):
 @given(strange)
 @settings(max_examples=200)
 @example("\\|` `")
+@example("«_approved_» “_by_” €_a_€ ")
 def test_markdown_gains_no_structure(text):
     text += "x"
     assert structure(page_of(text)) == structure(page_of("x"))

@@ -27,7 +27,9 @@ _SIGNS = {"good": "✅ ", "warning": "⚠️ ", "bad": "❌ "}
 _FENCE = "```"
 _LETTERS = r"(?:[A-Za-z]|[^\x00-\x7f])+"
 _NUMBER = r"[0-9]+(?:[-.,][0-9]+)*[A-Za-z%]?|[0-9]{2}(?::[0-9]{2}){1,2}"
-_WORD = re.compile(rf"""[("']*(?:{_LETTERS}(?:[-_']{_LETTERS})*|{_NUMBER})[)"',.;:!?]*""")
+# Beside any punctuation or symbol, ASCII or not, an underscore can start or end emphasis.
+_JOINT = r"(?:[-']|(?<=\w)_(?=\w))"
+_WORD = re.compile(rf"""[("']*(?:{_LETTERS}(?:{_JOINT}{_LETTERS})*|{_NUMBER})[)"',.;:!?]*""")
 _LIKE_A_COMMIT = re.compile(r"[0-9a-fA-F]{7}")
 
 
