@@ -14,7 +14,7 @@ from rich.console import Console
 from ledger_action import Ledger
 from ledger_action.views import listings, markdown, plain, terminal
 from ledger_action.views.page import Code, Facts, Heading, Moment, Paragraph, Span, Table, Timeline
-from ledger_action.views.text import one_line
+from ledger_action.views.text import for_log, one_line
 
 PIECES = [
     *"`|\\*_~#>-+=@&;:[]()<!$.,\"' \t\n\r\x00\x1b\x9b\x85\u2028\u202e\xa0\ud800",
@@ -124,11 +124,15 @@ def listing(tmp_path_factory):
 
 @given(text=strange)
 @example(text='a;"=1+1')
-def test_csv_has_no_formula_and_keeps_its_shape(listing, text):
+@example(text="::error::boo")
+@example(text="a ##[error]boo")
+def test_csv_has_no_formula_or_workflow_command_and_keeps_its_shape(listing, text):
     run = replace(listing.runs[0], key=text, actor=text, external_run_id=text)
     written = listings.as_csv(replace(listing, runs=[run]))
     header, row = csv.reader(io.StringIO(written))
     assert len(row) == len(header)
-    assert row[0].replace("'", "") == one_line(text).replace("'", "")
+    assert row[0].replace("'", "") == for_log(text).replace("'", "")
+    assert "##[" not in written
+    assert not any(line.lstrip().startswith("::") for line in written.splitlines())
     cells = [*row, *written.split(";")]
     assert not any(cell.lstrip(' "').startswith(tuple("=+-@\t\r")) for cell in cells)

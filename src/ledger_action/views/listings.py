@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from ledger_action.runs.status import Status
 from ledger_action.views import runs
 from ledger_action.views.page import Block, Cell, Facts, Heading, Page, Paragraph, Span, Table, counted, link
-from ledger_action.views.text import one_line
+from ledger_action.views.text import for_log
 
 if TYPE_CHECKING:
     from ledger_action.ledger.listing import Listing
@@ -138,5 +138,5 @@ def as_csv(result: "Listing") -> str:
 
 
 def _csv_cell(value: object) -> str:
-    """An apostrophe keeps a spreadsheet from running text as a formula."""
-    return "" if value is None else _FORMULA.sub("'", one_line(str(value)))
+    """An apostrophe keeps a spreadsheet from running text as a formula. CSV can land in a log, too."""
+    return "" if value is None else _FORMULA.sub("'", for_log(str(value)))
