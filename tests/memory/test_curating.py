@@ -281,3 +281,35 @@ def test_a_name_that_was_used_again_stays_in_use_through_two_promotions(open_wor
     for level, source in (("approved", "none"), ("merged", "approved")):
         world.memory(level).promote("a.md", from_=source, digest=world.digest("a.md", source))
     assert world.seen("none") == {"a.md": "new\n"}
+
+
+def displaced_copy(world, level="none"):
+    world.save({"a.md": "use v2\n"})
+    (copy,) = set(world.seen(level)) - {"a.md"}
+    return copy
+
+
+@pytest.mark.parametrize(("holder", "level"), [("none", "merged"), ("none", "none"), ("approved", "none")])
+def test_a_forgotten_copy_between_levels_never_returns(lasting, caplog, holder, level):
+    lasting.save({"a.md": "use v1\n"})
+    lasting.save({"a.md": "POISON\nother\n"}, holder)
+    result = lasting.memory(level).forget(copy := displaced_copy(lasting), reason="Wrong.")
+    assert [(each.path, each.level) for each in result.retracted + result.higher_copies] == [(copy, holder)]
+    assert "No level holds" not in caplog.text
+    lasting.memory().forget("a.md", match="other", reason="Wrong.")
+    assert lasting.seen("none") == {"a.md": "use v2\n"}
+    lasting.save({"a.md": "use v1\n"})
+    assert lasting.seen("none") == {"a.md": "use v1\n"}
+    lasting.save({"a.md": "mine\n"}, "none")
+    assert lasting.seen("none") == {"a.md": "mine\n"}
+
+
+@pytest.mark.parametrize(("match", "left"), [(None, "use v1\n"), ("POISON", "kept\n")])
+def test_a_forgotten_copy_of_a_commit_by_hand_never_returns(branch, match, left):
+    branch.save({"a.md": "use v1\n"})
+    branch.save({"a.md": "low\n"}, "none")
+    branch.repo.commit("memory-none/notes", {"a.md": "POISON\nother\nkept\n"})
+    branch.memory().forget(displaced_copy(branch), match=match, reason="Wrong.")
+    branch.memory("none").forget("a.md", match="other", reason="Wrong.")
+    branch.save({"a.md": "use v1\n"})
+    assert branch.seen("none") == {"a.md": left}

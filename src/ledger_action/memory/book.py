@@ -127,9 +127,9 @@ def difference(tree: Tree, old: Layer, new: Layer) -> dict[str, bytes | None]:
 
 
 def retraction_document(retraction: Retraction) -> dict[str, Any]:
-    return {name: getattr(retraction, name) for name in ("path", "match", "reason")} | {
-        "by": retraction.stamp.id
-    }
+    document = {name: getattr(retraction, name) for name in ("path", "match", "reason")}
+    behind = {"behind": dict(retraction.behind)} if retraction.behind else {}
+    return document | {"by": retraction.stamp.id} | behind
 
 
 def read_retraction(document: Any, stamps: Mapping[str, Stamp]) -> Retraction:
@@ -137,7 +137,8 @@ def read_retraction(document: Any, stamps: Mapping[str, Stamp]) -> Retraction:
     match = optional(field("match"), str)
     if match is not None and not match.encode():  # and half of a surrogate pair cannot be encoded
         raise ValueError("a retraction matches nothing")
-    return Retraction(need(field("path"), str), match, need(field("reason"), str), _by(document, stamps))
+    path, reason = need(field("path"), str), need(field("reason"), str)
+    return Retraction(path, match, reason, _by(document, stamps), text_map(field("behind", {})))
 
 
 def _read_past(document: Any, stamps: Mapping[str, Stamp]) -> PastWrite:

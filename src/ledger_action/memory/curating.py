@@ -48,8 +48,14 @@ def forget(session: Session, file: str, match: str | None, reason: str) -> Forgo
     def plan(layers: Layers) -> Applied:
         views = {name: view_of([layers[each] for each in readable_from(name)]) for name in LEVELS}
         _check_divisible(views, level, retraction)
-        copies[:] = _copies(layers, retraction)
-        return apply(stack_of(layers, level), Edit(stamp, retraction=retraction))
+        copies[:] = _copies(layers, views, retraction)
+        behind = {
+            f"{name}/{original}": layers[name].versions[original].write
+            for name, view in views.items()
+            for original, copy in view.displaced.items()
+            if copy == path
+        }
+        return apply(stack_of(layers, level), Edit(stamp, retraction=replace(retraction, behind=behind)))
 
     outcome = session.carrier.update(level, LEVELS, plan)
     higher = [copy for copy in copies if copy.level in readable_from(level)[:-1]]
@@ -64,9 +70,10 @@ def forget(session: Session, file: str, match: str | None, reason: str) -> Forgo
     return Forgotten(session.id, level, path, outcome.commit, outcome.url, below, higher)
 
 
-def _copies(layers: Layers, retraction: Retraction) -> Iterator[Copy]:
+def _copies(layers: Layers, views: Mapping[str, View], retraction: Retraction) -> Iterator[Copy]:
     for level in LEVELS:
-        for path, version in layers[level].versions.items():
+        for stored, version in layers[level].versions.items():
+            path = stored if retraction.covers(stored) else views[level].displaced.get(stored, stored)
             content = version.content
             if content is not None and retraction.covers(path) and retraction.remainder(content) != content:
                 yield Copy(path, level)
@@ -144,7 +151,7 @@ def _reviewed(layer: Layer, view: View, path: str, digest: str) -> tuple[bytes, 
     """The content with that digest, what it was made over, and the id of the write that it stems from."""
     source, stored = layer.level, layer.versions.get(path)
     write = stored.stamp.id if stored and stored.stamp else None
-    own = unretracted(path, stored, view.retractions) if stored else None
+    own = unretracted(layer, path, view.retractions) if stored else None
     if own and own.content is not None and digest_of(own.content) == digest:
         return own.content, own.over, write
     shown = view.files.get(path)

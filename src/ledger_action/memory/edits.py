@@ -66,7 +66,7 @@ def apply(stack: Sequence[Layer], edit: Edit, accepts: Accepts | None = None) ->
     if edit.stamp.id in own.writes:
         return Applied(edit, None, replayed=True)
     if edit.retraction:
-        return Applied(edit, _recorded(own, _retracted(own, edit.retraction), edit.stamp, {}))
+        return Applied(edit, _recorded(own, _retracted(stack, edit.retraction), edit.stamp, {}))
     view = view_of(stack)
     work = _Merge(view, own, edit, accepts)
     for path, change in sorted(edit.changes.items(), key=lambda item: (item[1].after is not None, item[0])):
@@ -95,9 +95,14 @@ def _recorded(old: Layer, new: Layer, stamp: Stamp, written: Mapping[str, bytes 
     )
 
 
-def _retracted(layer: Layer, retraction: Retraction) -> Layer:
-    only = Retractions([retraction])
-    rest = {path: unretracted(path, version, only) for path, version in layer.versions.items()}
+def _retracted(stack: Sequence[Layer], retraction: Retraction) -> Layer:
+    layer, new = stack[-1], Retractions([retraction])
+    # One that knows a version by its digest would miss it once this has changed it, so all are applied.
+    known = Retractions([*(each for higher in stack for each in higher.retractions), retraction])
+    rest = {
+        path: version if unretracted(layer, path, new) == version else unretracted(layer, path, known)
+        for path, version in layer.versions.items()
+    }
     versions = {
         path: version
         for path, version in rest.items()

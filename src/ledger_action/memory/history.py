@@ -43,7 +43,7 @@ def _entries(session: Session, layer: Layer, retractions: Retractions) -> Iterat
         layer, [path for path, each in layer.versions.items() if not each.stamp]
     )
     for path, version in layer.versions.items():
-        stamp, content = version.stamp or by_hand.get(path), unretracted(path, version, retractions).content
+        stamp, content = version.stamp or by_hand.get(path), unretracted(layer, path, retractions).content
         entry = _entry(path, layer.level, stamp)
         if content is not None:
             yield replace(entry, digest=digest(content), url=session.carrier.url_of(layer, path))
@@ -66,5 +66,5 @@ def _entry(path: str, level: str, stamp: Stamp | None) -> LogEntry:
 def _left_out(layer: Layer, retractions: Retractions) -> Iterator[LeftOut]:
     yield from layer.unusable
     for path, version in layer.versions.items():
-        if version.content is not None and unretracted(path, version, retractions).content is None:
+        if version.content is not None and unretracted(layer, path, retractions).content is None:
             yield LeftOut(path, layer.level, "was retracted")

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from ledger_action.errors import Refused
 from ledger_action.memory.levels import readable_from
 from ledger_action.memory.retractions import Retraction, Stamp
+from ledger_action.records.canonical import digest
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,11 @@ class Version:
     stamp: Stamp | None = None  # None: committed by hand
     over: bytes | None = None  # the inherited content that it was made over
     seen: frozenset[str] = frozenset()  # the retractions that its writer knew of
+
+    @property
+    def write(self) -> str:
+        """Tells it from any other version of its path."""
+        return self.stamp.id if self.stamp else digest(self.content or b"")
 
 
 @dataclass(frozen=True)

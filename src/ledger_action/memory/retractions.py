@@ -2,9 +2,9 @@
 
 import json
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from io import StringIO
 
@@ -35,6 +35,8 @@ class Retraction:
     match: str | None
     reason: str
     stamp: Stamp
+    # A conflict copy between levels is stored under its original's name. `level/path`: the write behind it.
+    behind: Mapping[str, str] = field(default_factory=dict)
 
     def covers(self, path: str) -> bool:
         return self.path in (path, original_of(path))
@@ -86,11 +88,18 @@ class Retractions:
             self._by_original.setdefault(original_of(each.path), []).append(each)
 
     def covering(self, path: str, seen: frozenset[str] = frozenset()) -> list[Retraction]:
-        about = self._by_original.get(original_of(path), ())
-        return [each for each in about if each.covers(path) and each.stamp.id not in seen]
+        return [each for each in self.about(path) if each.covers(path) and each.stamp.id not in seen]
+
+    def about(self, path: str) -> list[Retraction]:
+        """Those of the file and of any of its conflict copies."""
+        return self._by_original.get(original_of(path), [])
 
     def remainder(self, path: str, content: bytes | None, seen: frozenset[str] = frozenset()) -> bytes | None:
         """What is left of a version whose run had `seen` only some of them."""
-        for each in self.covering(path, seen):
-            content = None if content is None else each.remainder(content)
-        return content
+        return left_by(self.covering(path, seen), content)
+
+
+def left_by(retractions: Iterable[Retraction], content: bytes | None) -> bytes | None:
+    for each in retractions:
+        content = None if content is None else each.remainder(content)
+    return content

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field, replace
 from ledger_action.memory.layers import Layer, LeftOut, Version
 from ledger_action.memory.merging import Sides, merge
 from ledger_action.memory.names import Namespace
-from ledger_action.memory.retractions import Retractions, Stamp
+from ledger_action.memory.retractions import Retraction, Retractions, Stamp, left_by
 
 _RETRACTED = "was retracted"
 
@@ -52,20 +52,27 @@ class View:
 def view_of(stack: Sequence[Layer]) -> View:
     view = View()
     promoted: set[tuple[str, str]] = set()
-    for layer in stack:
-        view = _laid_over(view, layer, promoted)
+    for rank, layer in enumerate(stack):
+        # The version behind a conflict copy that a level has retracted may be a higher level's.
+        lower = [each for below in stack[rank + 1 :] for each in below.retractions if each.behind]
+        view = _laid_over(view, layer, promoted, lower)
         promoted.update(layer.promoted.items())
     return view
 
 
-def unretracted(path: str, version: Version, retractions: Retractions) -> Version:
-    if not retractions.covering(path, version.seen):
+def unretracted(layer: Layer, path: str, retractions: Retractions) -> Version:
+    version = layer.versions[path]
+    due = retractions.covering(path, version.seen) + [
+        each
+        for each in retractions.about(path)
+        if each.behind and each.behind.get(f"{layer.level}/{path}") == version.write
+    ]
+    if not due:
         return version
-    content, over = (retractions.remainder(path, c, version.seen) for c in (version.content, version.over))
-    return replace(version, content=content, over=over)
+    return replace(version, content=left_by(due, version.content), over=left_by(due, version.over))
 
 
-def _laid_over(above: View, layer: Layer, promoted: set[tuple[str, str]]) -> View:
+def _laid_over(above: View, layer: Layer, promoted: set[tuple[str, str]], lower: list[Retraction]) -> View:
     left_out = [*above.left_out, *layer.unusable]
     inherited, own_retractions = {}, Retractions(layer.retractions)
     for path, file in above.files.items():  # only a promoted file can have seen this level's retractions
@@ -75,6 +82,7 @@ def _laid_over(above: View, layer: Layer, promoted: set[tuple[str, str]]) -> Vie
             inherited[path] = replace(file, content=rest)
 
     retractions = Retractions([*above.retractions.all, *layer.retractions])
+    against_own = Retractions([*retractions.all, *lower])
     files, names = dict(inherited), Namespace(inherited)
     losers: dict[str, Version] = {}
     for path, stored in sorted(
@@ -82,7 +90,7 @@ def _laid_over(above: View, layer: Layer, promoted: set[tuple[str, str]]) -> Vie
     ):
         if stored.stamp and (f"{layer.level}/{path}", stored.stamp.id) in promoted:
             continue  # it lives on above, and may have been changed there
-        version, higher = unretracted(path, stored, retractions), inherited.get(path)
+        version, higher = unretracted(layer, path, against_own), inherited.get(path)
         if version.content is None:
             if stored.content is not None:
                 left_out.append(LeftOut(path, layer.level, _RETRACTED))
