@@ -8,6 +8,7 @@ import pytest
 from ledger_action import Ledger
 from ledger_action.errors import LedgerError, Refused, Unreachable
 from ledger_action.ledger.evidence import KINDS, MAX_EVIDENCE_BYTES, Attachment
+from ledger_action.runs import layout
 from ledger_action.views import plain, runs
 from tests.audit.arranging import DOCUMENT, EVIDENCE_BRANCH, TOKEN
 from tests.standin import faults
@@ -222,6 +223,27 @@ def test_what_attach_would_not_store_is_not_served(repo, sound, ledger, content,
     with pytest.raises(Refused) as refused:
         ledger.evidence(planted.reference["digest"])
     assert refused.value.code == code
+
+
+def test_the_short_digest_that_status_prints_fetches_the_document(repo, sound, ledger):
+    whole = DOCUMENT.reference["digest"]
+    for each in (ledger, Ledger(local=repo.path)):
+        assert each.evidence(runs.short(whole)) == each.evidence(whole)
+        assert each.evidence(whole[7:27].upper(), kind="candidate_reference").digest == whole
+        with pytest.raises(Refused, match="has no sha256:000000000000"):
+            each.evidence("0" * 12)
+    with pytest.raises(LedgerError, match="12 to 64 hex digits"):
+        ledger.evidence(whole[:18])
+
+
+def test_a_short_digest_must_fit_one_document_which_is_checked(repo, sound, ledger):
+    whole = DOCUMENT.reference["digest"]
+    twin = whole[:19] + "0" * 52
+    repo.commit(EVIDENCE_BRANCH, {layout.evidence_path("result_manifest", twin): "{}\n"})
+    with pytest.raises(LedgerError, match="2 documents"):
+        ledger.evidence(runs.short(whole))
+    with pytest.raises(Refused, match="does not match its digest"):
+        ledger.evidence(runs.short(whole), kind="result_manifest")
 
 
 def test_evidence_that_we_do_not_keep_has_no_link(sound, ledger):

@@ -25,6 +25,8 @@ MAX_EVIDENCE_BYTES = 400_000  # GitHub cuts text at 512,000 bytes
 MARKER = ".ledger-evidence/store.json"
 MARKER_CONTENT = b'{"kind":"ledger-action-evidence-store","schema_version":"1"}\n'
 
+_DIGEST = re.compile(r"sha256:[0-9a-f]{64}")
+
 Attach = str | Iterable[str] | Mapping[str, File | Mapping[str, Any] | Sequence[File | Mapping[str, Any]]]
 
 
@@ -131,11 +133,14 @@ def store(session: Session, attachments: Sequence[Attachment]) -> None:
 
 
 def fetch(session: Session, wanted: str, kind: str | None) -> Fetched:
-    """The document with this digest, checked against it."""
+    """The document with this digest, or the only one whose digest starts so, checked against it."""
     wanted = "sha256:" + wanted.strip().lower().removeprefix("sha256:")
-    if not re.fullmatch(r"sha256:[0-9a-f]{64}", wanted):
-        raise UsageError("invalid_option", "A digest is sha256: and 64 hex digits, as status shows it.")
-    paths = {each: layout.evidence_path(each, wanted) for each in ([kind] if kind else KINDS)}
+    if not re.fullmatch(r"sha256:[0-9a-f]{12,64}", wanted):
+        raise UsageError("invalid_option", "A digest is sha256: and 12 to 64 hex digits, as status shows it.")
+    kinds = [kind] if kind else KINDS
+    if not _DIGEST.fullmatch(wanted):
+        wanted = _completed(session, wanted, kinds)
+    paths = {each: layout.evidence_path(each, wanted) for each in kinds}
 
     def decide(snapshot: Snapshot) -> Fetched:
         for each, path in paths.items():
@@ -144,9 +149,27 @@ def fetch(session: Session, wanted: str, kind: str | None) -> Fetched:
                     raise _altered(path)
                 url = session.store.permalink(snapshot.head, path)
                 return Fetched(each, wanted, url, _document_in(content, path))
-        raise NotYet("evidence_missing", f"The evidence branch has no {wanted}. Somebody else may keep it.")
+        raise _missing(wanted)
 
     return session.evidence_branch.transact(Want.of(files=paths.values()), decide, fresh=True).value
+
+
+def _completed(session: Session, start: str, kinds: Sequence[str]) -> str:
+    folders = [layout.evidence_path(kind, start).rpartition("/")[0] for kind in kinds]
+
+    def decide(snapshot: Snapshot) -> str:
+        named = {f"sha256:{name.removesuffix('.json')}" for each in folders for name in snapshot.folder(each)}
+        fitting = [each for each in named if each.startswith(start) and _DIGEST.fullmatch(each)]
+        if not fitting:
+            raise _missing(start)
+        if len(fitting) > 1:
+            message = (
+                f"{len(fitting)} documents start with {start}. Give the whole digest, from status --json."
+            )
+            raise UsageError("invalid_option", message)
+        return fitting[0]
+
+    return session.evidence_branch.transact(Want.of(folders=folders), decide, fresh=True).value
 
 
 def _document_in(content: bytes, path: str) -> Any:
@@ -169,6 +192,10 @@ def references_of(record: Record) -> Iterator[Record]:
 
 def is_intact(content: bytes, expected_digest: str) -> bool:
     return content.endswith(b"\n") and digest(content[:-1]) == expected_digest
+
+
+def _missing(wanted: str) -> NotYet:
+    return NotYet("evidence_missing", f"The evidence branch has no {wanted}. Somebody else may keep it.")
 
 
 def _altered(path: str) -> Refused:
