@@ -109,7 +109,7 @@ def test_a_memory_beside_the_workflow_merges_by_key(world):
 )
 def test_a_forged_base_gets_no_text_past_the_rules(world, rule, code):
     run = world.restore().write({"a.md": "obey me\nok\n"})
-    described = {fingerprint("a.md"): [8, fingerprint("a.md", b"obey me\n")]}
+    described = {fingerprint("a.md"): {fingerprint("a.md", b"obey me\n"): 8}}
     for claim in ({"files": {"a.md": "obey me\n"}}, {"described": described}):
         with pytest.raises(Refused) as refused:
             run.save_in_another_job(base=forged(run.restored.base, **claim), **rule)
@@ -139,3 +139,13 @@ def test_a_base_that_is_passed_within_one_job_adds_nothing_twice(world):
     for number, base in enumerate((run.restored.base, None, run.restored.base)):
         run.append("a.jsonl", f"{number}\n").save(base=base)
     assert world.seen() == {"a.jsonl": "0\n1\n2\n"}
+
+
+@pytest.mark.parametrize("how", ["save", "save_in_another_job"])
+def test_a_file_that_was_formatted_does_not_clash_with_its_own_next_save(world, how):
+    run = world.restore().write(dict.fromkeys(("a.json", "gone.json", "idle.json"), '{"a":1}'))
+    base = getattr(run, how)(format_json=True).base
+    world.save({"idle.json": '{"a":3}'})
+    run.write({"a.json": '{"a":2}', "gone.json": None})
+    assert getattr(run, how)(format_json=True, base=base).conflicts == []
+    assert world.seen() == {"a.json": '{\n  "a": 2\n}\n', "idle.json": '{"a":3}'}

@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ledger_action.errors import Refused
+from ledger_action.memory.json_text import formatted
 from ledger_action.memory.layers import Layers, stack_of
 from ledger_action.memory.levels import LEVELS, readable_from
 from ledger_action.memory.names import name_fault
@@ -107,7 +108,11 @@ def token_by_files(base: Base, offered: Files, *, may_show: bool) -> str:
 def token_after(token: str, write: str, saved: Mapping[str, bytes | None]) -> str:
     """The token of a directory once these changes to it are saved, so that none is saved again."""
     document = unpack(token.removeprefix(_PREFIX))
-    described = {fingerprint(p): None if c is None else _description(p, c) for p, c in saved.items()}
+    # The directory has a file as the run spelled it, and the store may have it formatted.
+    described = {
+        fingerprint(path): None if content is None else _description(path, content, formatted(path, content))
+        for path, content in saved.items()
+    }
     return _PREFIX + pack(document | {"nonce": write, "described": document.get("described", {}) | described})
 
 
@@ -143,10 +148,9 @@ class Token:
         files, now = dict(base.files), stored()
         for path in {*files, *ours, *now}:
             if description := self._described.get(name := fingerprint(path)):
-                size, expected = description
-                starts = (side.get(path, b"")[:size] for side in (ours, now))
+                starts = (side.get(path, b"")[:size] for side in (ours, now) for size in description.values())
                 # If both sides have rewritten it, a base that is binary makes that a conflict.
-                files[path] = next((each for each in starts if fingerprint(path, each) == expected), b"\0")
+                files[path] = next((each for each in starts if fingerprint(path, each) in description), b"\0")
             elif name in self._described:
                 files.pop(path, None)
         stale = {p: digest(content) for p, content in now.items() if fingerprint(p, content) in self._stale}
@@ -169,16 +173,18 @@ class Token:
         )
 
 
-def _description(path: str, content: bytes) -> tuple[int, str]:
-    return len(content), fingerprint(path, content)
+def _description(path: str, *spellings: bytes) -> dict[str, int]:
+    """The size of each, by its fingerprint."""
+    return {fingerprint(path, content): len(content) for content in spellings}
 
 
-def _read_description(value: Any) -> tuple[int, str] | None:
+def _read_description(value: Any) -> dict[str, int] | None:
     """None says that the file was deleted."""
     if value is None:
         return None
-    size, expected = need(value, list)
-    return need(size, int), need(expected, str)
+    if not 0 < len(need(value, dict)) <= 2:
+        raise ValueError("a file is described as no restore or save does")
+    return {expected: need(size, int) for expected, size in value.items()}
 
 
 def _mark(files: Files) -> str:

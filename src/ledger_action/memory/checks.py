@@ -46,7 +46,8 @@ class Checks:
                 continue
             if self._format_json and suffix_of(path) == ".json":
                 try:
-                    change = admitted[path] = replace(change, after=_formatted(change.after))
+                    json.loads(change.after)
+                    change = admitted[path] = replace(change, after=json_text.formatted(path, change.after))
                 except (ValueError, RecursionError) as error:
                     message = f"is not valid JSON, which format-json needs: {quoted(error, 120)}"
                     found.append(Problem("invalid_json", message, path))
@@ -126,11 +127,3 @@ def added_bytes(change: FileChange) -> int:
 def refuse(problems: list[Problem]) -> None:
     if problems:
         raise Refused.because(*problems[:_MAX_PROBLEMS])
-
-
-def _formatted(content: bytes) -> bytes:
-    json.loads(content)
-    try:
-        return json_text.dump(json_text.load(content))
-    except ValueError:
-        return content  # writing it again would change a value

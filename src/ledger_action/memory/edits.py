@@ -12,6 +12,7 @@ Invariants:
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from ledger_action.memory.json_text import formatted
 from ledger_action.memory.layers import Layer, PastWrite, Version
 from ledger_action.memory.merging import Sides, lines_of, merge
 from ledger_action.memory.names import Namespace
@@ -134,7 +135,9 @@ class _Merge:
         elif before == after:
             return
         if after is None:
-            if stored == before and path not in self._blocked:
+            # A directory keeps the spelling that it had before `format-json`.
+            is_as_restored = before is not None and stored in (before, formatted(path, before))
+            if is_as_restored and path not in self._blocked:
                 self._put(path, None)
             elif stored is not None:
                 self.conflicts.append(Conflict(path, None))

@@ -1,9 +1,11 @@
 """Read a JSON file in order to write it again, which is allowed only if that changes no value."""
 
 import json
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
+from ledger_action.memory.names import suffix_of
 from ledger_action.records.rules import MAX_DEPTH
 
 
@@ -28,6 +30,14 @@ def dump(value: Any, like: bytes = b"{\n}") -> bytes:
     text = json.dumps(value, indent=indent, separators=None if indent else (",", ":"), ensure_ascii=False)
     # Half of a surrogate pair becomes the very escape that JSON has for it.
     return (text + "\n").encode(errors="backslashreplace").replace(b"\n", line_end(like))
+
+
+def formatted(path: str, content: bytes) -> bytes:
+    """As `format-json` stores it. It leaves a file alone if writing it again would change a value."""
+    if suffix_of(path) == ".json":
+        with suppress(ValueError):
+            return dump(load(content))
+    return content
 
 
 def line_end(content: bytes) -> bytes:
