@@ -1,4 +1,5 @@
 import json
+import subprocess
 
 import pytest
 
@@ -183,6 +184,16 @@ def test_a_branch_that_is_no_ledger_is_not_in_order(github, repo, ledger):
     with pytest.raises(Refused, match="not a ledger"):
         open_ledger(github.env(repo), branch="feature").retention()
     assert "no ledger" in audit.retention(ledger.retention())[0].text
+
+
+def test_a_deleted_ledger_is_not_in_order(github, repo, sound, ledger, tmp_path):
+    assert open_ledger(github.env(repo), branch="never-written").retention().ok
+    repo.delete_branch(BRANCH)
+    (local := Ledger(local=tmp_path / "ledger")).append(key="a")
+    subprocess.run(["git", "-C", tmp_path / "ledger", "branch", "-qD", BRANCH], check=True)
+    for result in (ledger.retention(), local.retention()):
+        assert (result.ok, codes(result.problems), result.notes) == (False, {"branch_deleted"}, [])
+        assert "falls short" in audit.retention(result)[0].text
 
 
 def test_artifacts_that_cannot_be_listed_are_not_checked(github, repo, sound):

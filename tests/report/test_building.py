@@ -3,6 +3,8 @@
 import pytest
 
 from ledger_action.runs import layout
+from ledger_action.views import plain
+from ledger_action.views.report.result import describe
 from tests.report.ledgers import files_in, page_of, record_path, rewrite_first_record, step
 from tests.standin import faults
 from tests.support import BRANCH, action, cli, job, open_ledger
@@ -100,7 +102,11 @@ def test_a_wrecked_ledger_does_not_leave_the_last_verdict_standing(github, repo,
         repo.commit(BRANCH, {layout.MARKER: "{}"}, "Damage the marker")
     else:
         repo.delete_branch(BRANCH)
-    assert not open_ledger(github.env(repo)).report(out).verified
+    report = open_ledger(github.env(repo)).report(out)
+    assert not report.verified
+    shown = plain.render(describe(report))
+    assert ("no: run verify" in shown, "yet" in shown) == (True, False)
+    assert "Did not verify" in text_of(out / "index.html")
     assert "The ledger did not verify" in text_of(out / "index.html")
     assert not any("✓ Verified" in text_of(page) for page in out.rglob("*.html"))
 

@@ -90,7 +90,7 @@ def test_a_terminal_says_how_many_rows_it_left_out():
 
 
 def test_an_empty_ledger_and_an_empty_match_differ(ledger, tmp_path):
-    assert "no ledger here yet" in plain.render(
+    assert "If there was one, run verify" in plain.render(
         listings.listing(open_ledger({}, local=tmp_path / "x").list())
     )
     assert "No runs match" in plain.render(listings.listing(ledger.list(key_prefix="none")))

@@ -44,7 +44,7 @@ def verification(result: Verification) -> Page:
 
 
 def retention(result: Retention) -> Page:
-    if result.head is None:
+    if result.head is None and result.ok:
         title = Heading("There is no ledger to check", "warning")
     elif result.ok:
         title = Heading("Retention is in order", "good")

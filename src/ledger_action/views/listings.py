@@ -47,8 +47,8 @@ _MATRIX_CUT = "The matrix output holds only the first {:,} of these runs, to sta
 def listing(result: "Listing") -> Page:
     if result.commit is None:
         return [
-            Heading("There is no ledger here yet"),
-            Paragraph("The first append, claim or once starts it."),
+            Heading("There is no ledger here"),
+            Paragraph("The first append, claim or once starts it. If there was one, run verify."),
         ]
     if not result.runs:
         return [Heading("No runs match"), Paragraph("With no filter, list shows every run.")]

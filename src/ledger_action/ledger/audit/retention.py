@@ -53,6 +53,9 @@ def retention(session: Session, limits: Limits, progress: Progress | None = None
             size = copy.git.size(head) + evidence_size
             _judge_size(size, None if wide else layout.width_advice(width), limits, findings)
             _judge_runs(copy, limits, needs, findings, counts, progress)
+        elif session.branch.patiently(partial(session.store.was_deleted, session.branch_name)):
+            message = f"The branch {quoted(session.branch_name)} was deleted. Run verify, and restore it."
+            findings.problem("branch_deleted", "", message)
         else:
             findings.note("no_ledger", "", f"There is no branch {quoted(session.branch_name)}.")
 

@@ -59,6 +59,7 @@ def _source(session: Session, copy: Copy | None, ok: bool) -> Source:
         branch=session.branch_name,
         links=replace(session.links(Snapshot(commit, repository=repository)), evidence_commit=evidence),
         verified=ok and copy is not None,
+        failed=not ok,
         built_at=session.runtime.now(),
     )
 

@@ -7,7 +7,7 @@ from ledger_action.views.page import Facts, Heading, Page, Span
 
 @dataclass(frozen=True)
 class Report:
-    """`path` is the first page. `verified` is about `commit`, which is None if there is no ledger yet."""
+    """`path` is the first page. `verified` is about `commit`, which is None if there is no ledger."""
 
     path: str
     commit: str | None
@@ -23,8 +23,8 @@ def describe(report: Report) -> Page:
         Facts(
             [
                 ("Page", report.path),
-                ("Commit", report.commit or "none: nothing has been recorded yet"),
-                ("Verified", verdict if report.commit else None),
+                ("Commit", report.commit or "none: there is no ledger branch"),
+                ("Verified", verdict),
                 ("Runs", report.count),
                 ("Need attention", report.needs_attention),
             ]

@@ -43,6 +43,7 @@ class Source:
     branch: str
     links: Links
     verified: bool
+    failed: bool  # a ledger that was never written is neither
     built_at: datetime
 
 
