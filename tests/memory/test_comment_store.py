@@ -121,7 +121,7 @@ def test_our_own_comment_that_cannot_be_read_is_never_replaced(comment):
 
 def test_a_comment_that_could_not_be_read_back_is_never_posted(comment):
     with pytest.raises(Refused, match="too large for a comment"):
-        comment.save({"zeros": bytes(2**21)}, max_file_size="2MiB", max_patch_size="2MiB")
+        comment.save({"zeros": bytes(3 * 2**20)}, max_file_size="3MiB", max_patch_size="3MiB")
     assert comment.issue.comments == []
 
 
@@ -145,3 +145,24 @@ def test_saves_that_overlap_exactly_are_not_merged_into_what_breaks_a_rule(comme
     (copy,) = (name for name in seen if ".conflict-" in name)
     assert seen == {"a.json": '{"x":1}', copy: '{"y":1}', "b.log": "x\ny\n"}
     assert (len(comment.issue.comments), copy in caplog.text) == (1, True)
+
+
+def hashes(count, seed=0):
+    chance = random.Random(seed)
+    return "".join(f"{chance.randbytes(20).hex()}\n" for _ in range(count))
+
+
+def test_a_large_file_takes_appends_that_overlap(comment):
+    assert comment.save({"a.txt": hashes(1950)}).warnings == []
+    save_unaware(comment, [comment.restore().append("a.txt", f"{n}\n").save for n in "xy"])
+    assert comment.seen() == {"a.txt": hashes(1950) + "x\ny\n"}
+
+
+def test_a_level_that_fits_can_be_rewritten_and_warns_near_the_limit(comment):
+    comment.save({"a.txt": hashes(1700), "b.txt": hashes(1700, 1)})
+    files = {"a.txt": hashes(1700, 2), "b.txt": hashes(1700, 3)}
+    runs = [comment.restore().write({"c.txt": "c"}), comment.restore().write(files)]
+    (warning,) = runs[1].check().warnings
+    assert "close to GitHub's limit" in warning
+    save_unaware(comment, [run.save for run in runs])
+    assert comment.seen() == files | {"c.txt": "c"}

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 Changes = Mapping[str, FileChange]
 
-_NEARLY = 0.8
+NEARLY = 0.8
 _MAX_PROBLEMS = 50
 
 
@@ -87,12 +87,12 @@ class Checks:
     def warnings(self, applied: Applied, expired: Collection[str] = ()) -> Iterator[str]:
         rules = self.rules
         for path, content in applied.written.items():
-            if len(content or b"") > _NEARLY * rules.max_file_size:
+            if len(content or b"") > NEARLY * rules.max_file_size:
                 size, limit = size_text(len(content or b"")), size_text(rules.max_file_size)
                 yield f"{quoted(path)} has {size}, which is close to max-file-size ({limit})."
-        if (count := self._count(applied, expired)) > _NEARLY * rules.max_file_count:
+        if (count := self._count(applied, expired)) > NEARLY * rules.max_file_count:
             yield f"There are {count:,} files, which is close to max-file-count ({rules.max_file_count:,})."
-        if (patch := sum(map(added_bytes, applied.edit.changes.values()))) > _NEARLY * rules.max_patch_size:
+        if (patch := sum(map(added_bytes, applied.edit.changes.values()))) > NEARLY * rules.max_patch_size:
             limit = size_text(rules.max_patch_size)
             yield f"The change adds {size_text(patch)}, which is close to max-patch-size ({limit})."
 

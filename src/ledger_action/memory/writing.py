@@ -59,7 +59,9 @@ def saved(
     session: Session, level: str, outcome: Outcome, checks: Checks, expired: Collection[str], policy: str
 ) -> Saved:
     applied = outcome.applied
-    warnings = [*_mishaps(applied), *(checks.warnings(applied, expired) if applied.layer else ())]
+    warnings = list(_mishaps(applied))
+    if applied.layer:
+        warnings += [*checks.warnings(applied, expired), *session.carrier.warnings(applied.layer)]
     for warning in warnings:
         log.warning("%s", warning)
     is_cached = applied.layer and session.store == "cache"

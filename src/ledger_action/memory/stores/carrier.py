@@ -1,6 +1,6 @@
 """What a store has to do."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -39,6 +39,10 @@ class Carrier:
 
     def check(self, applied: Applied) -> None:
         """Refuse what this store could not hold."""
+
+    def warnings(self, layer: Layer) -> Iterable[str]:
+        """Say so if this store could not hold much more."""
+        return ()
 
     def read_at(self, heads: Mapping[str, str | None]) -> dict[str, Layer] | None:
         """The layers as they once were. None if these heads are not in this store's history."""

@@ -9,17 +9,19 @@ GitHub has no conditional edit, so nothing is edited. Invariants:
 """
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from ledger_action.errors import LedgerError, Unreachable, quoted
-from ledger_action.github.comments import Comment, Thread, check_size
+from ledger_action.github.comments import MAX_COMMENT_BYTES, Comment, Thread, check_size
 from ledger_action.github.failures import Transient
 from ledger_action.github.patience import Patience
 from ledger_action.memory import book
+from ledger_action.memory.checks import NEARLY
 from ledger_action.memory.edits import Accepts, Applied, Edit, FileChange, apply
 from ledger_action.memory.layers import Layer, LeftOut, stack_of
 from ledger_action.memory.levels import LEVELS, readable_from
+from ledger_action.memory.rules import size_text
 from ledger_action.memory.stores.carrier import Carrier, Outcome, Plan
 from ledger_action.memory.stores.comment_text import Posting, level_in, parse, render
 from ledger_action.memory.view import view_of
@@ -54,6 +56,12 @@ class CommentCarrier(Carrier):
     def check(self, applied: Applied) -> None:
         if applied.layer:
             check_size(render(self._id, Posting(applied.layer, frozenset(), applied.edit)))
+
+    def warnings(self, layer: Layer) -> Iterator[str]:
+        size = len(render(self._id, Posting(layer, frozenset(), None)).encode())
+        if size > NEARLY * MAX_COMMENT_BYTES:
+            limit = size_text(MAX_COMMENT_BYTES)
+            yield f"The comment takes {size_text(size)}, which is close to GitHub's limit ({limit})."
 
     def update(
         self, level: str, levels: Sequence[str], plan: Plan, accepts: Accepts | None = None
