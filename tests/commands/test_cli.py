@@ -160,6 +160,13 @@ def test_a_large_ledger_gets_a_progress_bar_on_a_terminal_only(tmp_path):
         ("once --max", ["plain,--max-attempts"]),
         ("list --state decided,canc", ["plain,decided,cancelled"]),
         ("list --local led", ["file,led"]),
+        ("report --out si", ["file,si"]),
+        ("verify --checkpoint ke", ["file,ke"]),
+        ("append --if-state admitted,ne", ["plain,admitted,new"]),
+        ("append --allowed-states disp", ["plain,dispatched"]),
+        ("append --submission amb", ["plain,ambiguous"]),
+        ("append --failure-classification ti", ["plain,timeout"]),
+        ("retention --require no", ["plain,none"]),
     ],
 )
 def test_completion(typed, offered):

@@ -11,6 +11,7 @@ from ledger_action.ledger.audit.doctor import Diagnosis
 from ledger_action.ledger.audit.findings import Finding
 from ledger_action.ledger.audit.retention import Retention
 from ledger_action.ledger.audit.verifying import Verification
+from ledger_action.ledger.evidence import KINDS
 
 _MIB = click.FloatRange(min=0)
 
@@ -19,7 +20,12 @@ since = click.option("--since", metavar="COMMIT", help="An earlier head, which m
 
 @click.command(cls=Command, view="audit:verification")
 @since
-@click.option("--checkpoint", metavar="FILE", help="A file that keeps the last head that passed, as since.")
+@click.option(
+    "--checkpoint",
+    type=options.PATH,
+    metavar="FILE",
+    help="A file that keeps the last head that passed, as since.",
+)
 @click.option("--allow-missing", is_flag=True, help="Pass if the ledger was never written.")
 @options.ledger
 def verify(**named: Any) -> Verification:
@@ -33,7 +39,12 @@ def verify(**named: Any) -> Verification:
 
 
 @click.command(cls=Command, view="audit:retention")
-@click.option("--require", metavar="KINDS", help="The evidence that runs must carry, or none. Default: all.")
+@click.option(
+    "--require",
+    metavar="KINDS",
+    shell_complete=options.completing([*KINDS, "none"]),
+    help="The evidence that runs must carry, or none. Default: all.",
+)
 @click.option("--warn-size", type=_MIB, metavar="MIB", help="The size in MiB that warns. Default: 100.")
 @click.option("--max-size", type=_MIB, metavar="MIB", help="The size in MiB that fails. Default: 500.")
 @click.option("--artifact-age", type=options.DURATION, help="When an artifact may expire. Default: 30d.")

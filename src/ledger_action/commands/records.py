@@ -1,5 +1,6 @@
 """append, validate and widen."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import click
@@ -11,12 +12,19 @@ from ledger_action.errors import Refused, UsageError
 from ledger_action.ledger.appending import Appended
 from ledger_action.ledger.batch import Validation
 from ledger_action.ledger.widening import Widened
+from ledger_action.records.drafts import NEW
+from ledger_action.records.schema import record_schema
 from ledger_action.runs.lifecycle import LIFECYCLE
 
 documents = options.together(
     click.argument("files", nargs=-1, type=click.Path(readable=False, allow_dash=True)),
     click.option("--records", metavar="TEXT", help="Records or drafts, written out as JSON or YAML."),
 )
+
+
+def _values_of(section: str, name: str) -> Iterator[str]:
+    """A generator, so that the schema is read only to complete."""
+    yield from record_schema()["properties"][section]["properties"][name]["enum"]
 
 
 @click.command(cls=Command, view="results:appended")
@@ -29,13 +37,24 @@ documents = options.together(
     help="The run's new state. Several, with commas, make several records.",
 )
 @click.option(
-    "--if-state", multiple=True, help="Do nothing unless the run is in one of these states, or `new`."
+    "--if-state",
+    multiple=True,
+    shell_complete=options.completing([*LIFECYCLE, NEW]),
+    help="Do nothing unless the run is in one of these states, or `new`.",
 )
 @click.option("--attempt", type=options.COUNT, help="The number of the attempt that this is about.")
-@click.option("--submission", help="submitted, not_submitted, ambiguous or definite_failure.")
+@click.option(
+    "--submission",
+    shell_complete=options.completing(_values_of("provider", "submission_state")),
+    help="submitted, not_submitted, ambiguous or definite_failure.",
+)
 @options.external_ids
 @click.option("--failure-code", help="A short name for what went wrong, such as provider.timeout.")
-@click.option("--failure-classification", help="The kind of failure. Default: by the state.")
+@click.option(
+    "--failure-classification",
+    shell_complete=options.completing(_values_of("failure", "classification")),
+    help="The kind of failure. Default: by the state.",
+)
 @click.option("--retryable", type=click.BOOL, help="Whether another attempt could succeed. Default: false.")
 @click.option("--event-id", help="Your own id for the event, which makes the call safe to repeat.")
 @click.option("--event-type", help="A short name for the event. Default: by the state.")
@@ -44,7 +63,10 @@ documents = options.together(
 @click.option("--attach", multiple=True, metavar="KIND=FILE", help="JSON evidence to keep, as KIND=FILE.")
 @click.option("--key-prefix", help="Treat the documents as untrusted drafts, whose keys must start so.")
 @click.option(
-    "--allowed-states", multiple=True, help="Treat the documents as untrusted drafts, in only these states."
+    "--allowed-states",
+    multiple=True,
+    shell_complete=options.completing(LIFECYCLE),
+    help="Treat the documents as untrusted drafts, in only these states.",
 )
 @options.comment
 @options.writable_ledger

@@ -11,7 +11,9 @@ from ledger_action.views.report.result import Report
 
 
 @click.command(cls=Command, view="report.result:describe")
-@click.option("--out", required=True, metavar="DIR", help="The directory to build the report in.")
+@click.option(
+    "--out", required=True, type=options.PATH, metavar="DIR", help="The directory to build the report in."
+)
 @since
 @options.ledger
 def report(**named: Any) -> Report:
