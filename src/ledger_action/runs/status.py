@@ -22,7 +22,6 @@ _EPHEMERAL = frozenset(
     ("_temp", "_work", "_actions", "actions-artifacts", "artifacts", "runner", "tmp", "cache")
 )
 _held_in = itemgetter("candidate_reference", "result_manifest", "verification_results", "human_decision")
-_named_in = itemgetter("kind", "digest", "storage_path")
 _NOTHING: tuple[None, None, list[Record], Record] = (None, None, [], {"record": None})
 
 
@@ -174,8 +173,14 @@ def evidence_of(run: Run, links: Links) -> list[Evidence]:
     current = candidate["digest"] if candidate else None
     listed = [*([(candidate, current)] if candidate else []), *about.values()]
     return [
-        Evidence(*_named_in(reference), links.to_evidence(reference), subject not in (None, current))
-        for reference, subject in listed
+        Evidence(
+            each["kind"],
+            each["digest"],
+            each["storage_path"],
+            links.to_evidence(each),
+            subject not in (None, current),
+        )
+        for each, subject in listed
     ]
 
 

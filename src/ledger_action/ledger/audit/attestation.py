@@ -43,12 +43,9 @@ def check_activity(
     of_ledger = [event for event in recent if event.branch == session.branch_name]
     lost = [event for event in of_ledger if not (copy and is_ancestor(copy.git, event.before, head))]
     for event in sorted(recent, key=lambda event: event not in lost):
-        message = (
-            f"{_told(event)} {_way_back(event, events, lost, head) if event in of_ledger else _OF_EVIDENCE}"
-        )
-        findings.problem(
-            "force_push" if event.kind == "force_push" else "branch_deleted", "", message, event.before
-        )
+        advice = _way_back(event, events, lost, head) if event in of_ledger else _OF_EVIDENCE
+        code = "force_push" if event.kind == "force_push" else "branch_deleted"
+        findings.problem(code, "", f"{_told(event)} {advice}", event.before)
     findings.checked.append(
         "activity: force pushes and deletions of both branches, as far back as GitHub's log goes"
     )
