@@ -186,3 +186,9 @@ def test_a_repeated_list_flag_keeps_every_value(tmp_path):
     appended = run(f"append --key k {states} --allowed-states proposed --allowed-states previewed")
     assert [record["state"] for record in appended["records"]] == ["proposed", "previewed"]
     assert run("list --state previewed --state decided --plan admit --plan none")["count"] == 1
+
+
+def test_json_holds_no_workflow_command_and_means_the_same():
+    value = {"key": "\n::error::a ##[error]b"}
+    text = to_json(value)
+    assert ("##[" in text, "\n" in text, json.loads(text)) == (False, False, value)

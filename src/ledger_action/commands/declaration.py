@@ -109,9 +109,9 @@ class Answer:
 def to_json(value: Any) -> str:
     text = json.dumps(value, default=_fields, separators=(",", ":"))
     # An escape can hide the start of a credential, or be cut in two with one, so redact decoded strings.
-    if not (find(text) or ("\\" in text and find(_ESCAPE.sub(" ", text)))):
-        return text
-    return _STRING.sub(lambda found: json.dumps(redact(json.loads(found[0]))), text)
+    if find(text) or ("\\" in text and find(_ESCAPE.sub(" ", text))):
+        text = _STRING.sub(lambda found: json.dumps(redact(json.loads(found[0]))), text)
+    return text.replace("##[", r"##\u005b")  # a runner obeys `##[error]` anywhere in a line
 
 
 def _fields(value: Any) -> dict[str, Any]:
