@@ -50,7 +50,7 @@ inputs:
   file:
     description: "The file's path in the memory. (forget, log, promote)"
   match:
-    description: "Only the lines that contain this text. (forget)"
+    description: "Only the lines or JSON members that contain this text. (forget)"
   reason:
     description: "Why it is wrong. Later runs are told. (forget)"
   from:

@@ -33,7 +33,13 @@ place = options.together(
         type=options.COUNT,
         help="The issue or pull request of the comment store. Default: the event's.",
     ),
-    click.option("--cache-dir", cls=TerminalOption, metavar="DIR", help="The directory of the cache store."),
+    click.option(
+        "--cache-dir",
+        cls=TerminalOption,
+        type=options.PATH,
+        metavar="DIR",
+        help="The directory of the cache store.",
+    ),
     options.repository,
 )
 trust = options.together(
@@ -49,7 +55,10 @@ trust = options.together(
 )
 levels_shown = click.option("--level", help="Only this level and those above it. Default: all.")
 path = click.option(
-    "--path", metavar="DIR", help="The memory's directory. Default: one outside the workspace."
+    "--path",
+    type=options.PATH,
+    metavar="DIR",
+    help="The memory's directory. Default: one outside the workspace.",
 )
 gate = options.together(
     click.option(
@@ -115,7 +124,7 @@ def save(**named: Any) -> Saved:
 
 @memory.command(cls=Command, view=_VIEW)
 @click.argument("file")
-@click.option("--match", metavar="TEXT", help="Only the lines that contain this text.")
+@click.option("--match", metavar="TEXT", help="Only the lines or JSON members that contain this text.")
 @click.option("--reason", required=True, help="Why it is wrong. Later runs are told.")
 @place
 @trust
