@@ -126,6 +126,13 @@ def test_a_job_that_is_allowed_to_can_report_a_dispatch_of_its_own(ledger):
     assert (ledger.status(key=KEY).external_run_id, ledger.status(key=KEY).attention) == ("7", None)
 
 
+def test_one_draft_can_report_a_failure_and_the_next_dispatch(ledger):
+    ledger.append(key=KEY, state="dispatched", external_run_id="1")
+    draft = {"key": KEY, "state": "attempt_failed dispatched", "attempt": 1, "external_run_id": "2"}
+    ledger.append(draft, **EVERY_STATE)
+    assert [attempt.external_run_id for attempt in ledger.status(key=KEY).attempts] == ["1", "2"]
+
+
 @pytest.mark.parametrize("state", ["dispatched", "dispatched candidate_observed"])
 def test_a_draft_that_gets_in_before_a_claim_does_not_turn_it_green(ledger, state):
     draft = {"key": KEY, "state": state, "event_id": "e", "event_type": "dispatch.submitted"}

@@ -98,7 +98,9 @@ def test_a_recorded_decision_is_settled_by_attaching_it_and_stays_unchanged(tmp_
     with pytest.raises(Refused, match="must be repeated unchanged"):
         ledger.append(key="a", attach={"human_decision_record": {"another": "verdict"}})
 
-    ledger.append(key="a", attach={"human_decision_record": document})
+    for outcome in ("appended", "replayed"):
+        attached = ledger.append(key="a", event_id="late", attach={"human_decision_record": document})
+        assert attached.outcome == outcome
     assert ledger.retention(require="human_decision_record").ok
     assert ledger.verify().ok
     assert ledger.evidence(key="a", kind="human_decision_record").document == document

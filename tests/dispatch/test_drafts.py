@@ -270,3 +270,9 @@ def test_one_attempt_number_serves_all_the_states_of_a_draft(world, append):
     append(state="attempt_failed dispatched", attempt=3, external_run_id="job-4")
     attempts = world.terminal().status(key=KEY).attempts
     assert [attempt.external_run_id for attempt in attempts] == [None, "job-2", "job-3", "job-4"]
+
+
+@pytest.mark.parametrize("part", ["routing", "work_unit", "event", "human_decision", "idempotency"])
+def test_any_part_may_be_null(world, append, part):
+    append(note="Stored.", **{part: None})
+    assert len(records(world)) == 1

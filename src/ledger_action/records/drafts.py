@@ -99,8 +99,8 @@ def read_draft(document: Any) -> list[Draft]:
             message = "names no state; did an expression come out empty?"
             raise Refused.because(Problem("invalid_draft", message, f"/{name}"))
     # An expression that comes out empty is null in YAML. It must not erase the attempt that we fill in.
-    tidied = tidy(_spelled_out(given, request), record_schema())
-    fields = {name: value for name, value in tidied.items() if value is not None}
+    present = {name: value for name, value in _spelled_out(given, request).items() if value is not None}
+    fields = tidy(present, record_schema())
     draft = Draft(fields, if_state=states_in(if_state, "/if_state", NEW), note=clean_note(note))
 
     if key is None and not draft.given("run_id"):
@@ -206,7 +206,9 @@ def _name_the_attempt(parts: list[Record], number: int) -> None:
     for part in parts:
         state, attempt = part["event"]["state"], part.get("attempt", {})
         if state == "dispatched" and failed:
-            part["attempt"] = {name: value for name, value in attempt.items() if name != "attempt_number"}
+            part.pop("attempt", None)
+            if rest := {name: value for name, value in attempt.items() if name != "attempt_number"}:
+                part["attempt"] = rest
             return
         if state in ("dispatched", "attempt_failed"):
             part["attempt"] = attempt | {"attempt_number": number}

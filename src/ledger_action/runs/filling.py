@@ -164,7 +164,7 @@ def _evidence(draft: Draft, last: Record, state: str) -> Record:
 
     decision = last["human_decision"]
     if verdict := reference("human_decision_record", draft.given("human_decision", "record")):
-        if not _is_copy_of(verdict, decision["record"]):
+        if verdict != as_attached(decision["record"]):
             decision = {"state": "recorded", "record": verdict}
     elif state == "awaiting_human_decision" and decision["state"] == "not_recorded":
         decision = decision | {"state": "pending"}
@@ -176,11 +176,9 @@ def _evidence(draft: Draft, last: Record, state: str) -> Record:
     }
 
 
-def _is_copy_of(given: Record, recorded: Record | None) -> bool:
+def as_attached(verdict: Record | None) -> Record | None:
     """A recorded decision may never change, not even its place. Its document can still be attached."""
-    if recorded is None:
-        return False
-    return given == recorded | {"storage_path": layout.evidence_path(recorded["kind"], recorded["digest"])}
+    return verdict and verdict | {"storage_path": layout.evidence_path(verdict["kind"], verdict["digest"])}
 
 
 def _replaces(candidate: Record | None, earlier: Record | None) -> bool:

@@ -8,7 +8,7 @@ from ledger_action.records.drafts import Draft
 from ledger_action.records.schema import Record
 from ledger_action.runs.attempts import named_attempt
 from ledger_action.runs.chain import Run
-from ledger_action.runs.filling import note_of, routing_of
+from ledger_action.runs.filling import as_attached, note_of, routing_of
 from ledger_action.runs.origin import Origin, origin_of, parse_event_id
 
 
@@ -40,7 +40,11 @@ _CHANGED = "is already in this run, with other values; use a new id for a new ev
 
 
 def _same_or_refused(draft: Draft, known: Record, problem: Problem) -> Record:
-    if _holds(known | {"routing": routing_of(known)}, draft.fields) and draft.note in (None, note_of(known)):
+    stored, decision = known | {"routing": routing_of(known)}, known["human_decision"]
+    attached = stored | {"human_decision": decision | {"record": as_attached(decision["record"])}}
+    if draft.note in (None, note_of(known)) and any(
+        _holds(each, draft.fields) for each in (stored, attached)
+    ):
         return known
     raise Refused.because(problem)
 
