@@ -88,6 +88,16 @@ def test_a_clones_own_branch_does_not_hide_what_was_fetched(repo, checkout):
     assert (problem.code, problem.commit) == ("stale_clone", tampered)
 
 
+def test_a_shallow_fetch_is_not_taken_for_a_rewrite(repo, sound, tmp_path):
+    clone, url = tmp_path / "clone", repo.path.as_uri()
+    subprocess.run(["git", "clone", "-q", "--depth=1", "--branch", BRANCH, url, clone], check=True)
+    for number in (3, 4):
+        repo.commit(BRANCH, files_of(number))
+    subprocess.run(["git", "-C", clone, "fetch", "-q", "--depth=1"], check=True)
+    assert "history_rewritten" not in (found := codes(Ledger(local=clone).verify().problems))
+    assert "stale_clone" in found
+
+
 def test_a_clone_that_is_ahead_of_its_origin_passes(repo, sound, tmp_path):
     subprocess.run(["git", "clone", "-q", repo.path, tmp_path / "clone"], check=True)
     ledger = Ledger(local=tmp_path / "clone")

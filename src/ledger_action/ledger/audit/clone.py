@@ -31,6 +31,8 @@ def check_against_origin(git: GitRepository, name: str, ours: str, findings: Fin
 
 def _once_shared(git: GitRepository, remote: str, ours: str) -> str | None:
     """Our newest commit that the remote is known to have had. Only its reflog tells lost from unpushed."""
+    if git.text("rev-parse", "--is-shallow-repository") == "true":
+        return None  # a cut in the remote's history would look like a loss
     with suppress(GitError):
         return git.text("merge-base", "--fork-point", remote, ours)
     return None
