@@ -21,6 +21,8 @@ on:
         description: "promote: the level that has the file"
       digest:
         description: "promote: the digest that log printed"
+      level:
+        description: "forget, promote: a level below merged to act at"
 
 permissions: {}
 
@@ -40,3 +42,4 @@ jobs:
           reason: ${{ inputs.reason }}
           from: ${{ inputs.from }}
           digest: ${{ inputs.digest }}
+          level: ${{ inputs.level }}

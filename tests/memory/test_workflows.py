@@ -44,14 +44,13 @@ def test_a_strangers_triage_is_remembered_at_none_and_can_be_promoted(act, triag
     assert triage.seen("none") == {"seen.md": "issue 1\nissue 7\n"}
     assert triage.seen("unapproved") == {"seen.md": "issue 1\n"}
 
-    inputs = {
-        "command": "promote",
-        "file": "seen.md",
-        "from": "none",
-        "digest": triage.digest("seen.md", "none"),
-    }
-    act.run("examples/memory-curate.yml", event="workflow_dispatch", inputs=inputs)
-    assert triage.seen() == {"seen.md": "issue 1\nissue 7\n"}
+    promote = {"command": "promote", "file": "seen.md", "digest": triage.digest("seen.md", "none")}
+    for step, at_merged in (
+        ({"from": "none", "level": "approved"}, "issue 1\n"),
+        ({"from": "approved"}, "issue 1\nissue 7\n"),
+    ):
+        act.run("examples/memory-curate.yml", event="workflow_dispatch", inputs=promote | step)
+        assert triage.seen() == {"seen.md": at_merged}
 
 
 def test_the_cache_carries_memory_down_and_a_denied_save_fails_the_step(act, repo):

@@ -8,11 +8,12 @@ from ledger_action import credentials
 from ledger_action.errors import UsageError, quoted
 from ledger_action.github.context import Context
 from ledger_action.github.patience import DEFAULT_TIMEOUT
-from ledger_action.memory import curating
+from ledger_action.memory import forgetting, importing, promoting
 from ledger_action.memory.carriage import CachePlan, cache_plan
 from ledger_action.memory.checks import Checks
 from ledger_action.memory.history import log_of
 from ledger_action.memory.levels import LEVELS, NONE, level_named, readable_from
+from ledger_action.memory.names import memory_path
 from ledger_action.memory.restoring import restore
 from ledger_action.memory.results import Forgotten, MemoryLog, Pruned, Restored, Saved
 from ledger_action.memory.rules import RuleOptions, Rules, Words, words
@@ -116,19 +117,19 @@ class Memory:
 
     def forget(self, file: str, *, reason: str, match: str | None = None) -> Forgotten:
         """Retract a file, or its lines that contain `match`, at this level and below."""
-        return curating.forget(self._session, file, match, reason)
+        return forgetting.forget(self._session, file, match, reason)
 
     def promote(self, file: str, *, from_: str, digest: str, **options: "Unpack[CheckOptions]") -> Saved:
         """Lift the content that has this `digest` from a lower level to this one."""
-        return curating.promote(self._session, file, level_named(from_, "from"), digest, _checks(options))
+        return promoting.promote(self._session, file, level_named(from_, "from"), digest, _checks(options))
 
     def import_(self, from_: str | None = None, **options: "Unpack[CheckOptions]") -> Saved:
         """Take in the files of a gh-aw memory branch, at `none` unless a level was named."""
-        return curating.import_branch(self._session, from_, _checks(options))
+        return importing.import_branch(self._session, from_, _checks(options))
 
     def log(self, file: str | None = None) -> MemoryLog:
         """Every level or, if one was named, that one and those above it."""
-        return log_of(self._session, self._listed_levels, file and curating.memory_path(file))
+        return log_of(self._session, self._listed_levels, file and memory_path(file))
 
     def prune(self) -> Pruned:
         """Delete the entries in GitHub's cache that newer ones have replaced."""

@@ -76,8 +76,9 @@ def _ended_lines(content: bytes, end: bytes) -> list[bytes]:
 def _merge_new(suffix: str, first: list[bytes], second: list[bytes], sides: Sides) -> list[bytes] | None:
     if sides is Sides.COPIES:
         return each_once(first, second) if suffix in _JSON_LINES else reunited(first, second)
-    heading = shared_length(first, second) if suffix in _HEADED_LISTS else 0
-    return first[:heading] + _join(sides)(first[heading:], second[heading:])
+    # A heading, or what two levels have from one import or promotion.
+    start = shared_length(first, second) if suffix in _HEADED_LISTS or sides is Sides.LEVELS else 0
+    return first[:start] + _join(sides)(first[start:], second[start:])
 
 
 def _join(sides: Sides) -> Join[bytes]:

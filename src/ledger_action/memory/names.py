@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from posixpath import splitext
 
 from ledger_action import credentials
+from ledger_action.errors import UsageError, quoted
 from ledger_action.storage.store import MAX_TREE_DEPTH
 
 BOOKKEEPING = ".ledger-memory"
@@ -43,6 +44,12 @@ def name_fault(path: str) -> str | None:
     if kind := credentials.find(path):
         return f"has {kind} in its name"
     return None
+
+
+def memory_path(file: str) -> str:
+    if fault := name_fault(path := file.removeprefix("./")):
+        raise UsageError("invalid_option", f"Name a file by its path in the memory: {quoted(file)} {fault}.")
+    return path
 
 
 def original_of(path: str) -> str:

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 
 from ledger_action.memory.layers import Layer, LeftOut, Version
 from ledger_action.memory.merging import Sides, merge
-from ledger_action.memory.names import Namespace
+from ledger_action.memory.names import Namespace, original_of
 from ledger_action.memory.retractions import Retraction, Retractions, Stamp, left_by
 
 _RETRACTED = "was retracted"
@@ -62,10 +62,12 @@ def view_of(stack: Sequence[Layer]) -> View:
 
 def unretracted(layer: Layer, path: str, retractions: Retractions) -> Version:
     version = layer.versions[path]
+    # A conflict copy keeps its write's id when it is stored, though perhaps not the name that was shown.
+    places = {f"{layer.level}/{name}" for name in (path, original_of(path))}
     due = retractions.covering(path, version.seen) + [
         each
         for each in retractions.about(path)
-        if each.behind and each.behind.get(f"{layer.level}/{path}") == version.write
+        if each.behind and version.write in map(each.behind.get, places)
     ]
     if not due:
         return version
@@ -110,8 +112,11 @@ def _laid_over(above: View, layer: Layer, promoted: set[tuple[str, str]], lower:
 
     displaced, held = {}, {path: file.content for path, file in files.items()} if losers else {}
     for path, version in losers.items():
+        # Named as its own level names it, which knows nothing of the retractions below.
+        at_home = unretracted(layer, path, retractions).content
         assert version.content is not None
-        copy = names.copy_name(path, version.content, held)
+        assert at_home is not None
+        copy = names.copy_name(path, at_home, held)
         if (rest := retractions.remainder(copy, version.content, version.seen)) is not None:
             files[copy], held[copy], displaced[path] = (
                 Visible(rest, ((layer.level, version.stamp),)),
