@@ -67,7 +67,8 @@ def first_step(bench):
         python = home / "venv" / "bin" / "python"
         run([export.PYTHON, "-m", "venv", home / "venv"], env, home)
         pins = bench.download / "entrypoint" / "requirements.txt"
-        run([python, "-m", "pip", "install", "--require-hashes", "--requirement", pins], env, home)
+        # The pins are complete, and an older pip would look for a newer `pyjwt[crypto]` than the pinned one.
+        run([python, "-m", "pip", "install", "--no-deps", "--require-hashes", "-r", pins], env, home)
         program = "from ledger_action.commands.cli import main; main()"
         run(
             [python, "-c", program, "append", "--key=first"],
