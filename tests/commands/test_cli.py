@@ -9,6 +9,7 @@ import os
 import pty
 import re
 import subprocess
+import sys
 
 import pytest
 
@@ -192,3 +193,14 @@ def test_json_holds_no_workflow_command_and_means_the_same():
     value = {"key": "\n::error::a ##[error]b"}
     text = to_json(value)
     assert ("##[" in text, "\n" in text, json.loads(text)) == (False, False, value)
+
+
+def test_a_first_record_imports_nothing_that_only_other_commands_need(tmp_path):
+    script = (
+        "import sys, ledger_action.commands.records; from ledger_action import Ledger;"
+        "Ledger(local=sys.argv[1]).append(key='a'); print(*sys.modules)"
+    )
+    done = subprocess.run([sys.executable, "-c", script, tmp_path / "l"], capture_output=True, check=True)
+    ours = ("ledger.audit", "ledger.listing", "ledger.recovering", "memory")
+    unused = {"github", "jinja2", "rich", "yaml", *(f"ledger_action.{name}" for name in ours)}
+    assert not unused & set(done.stdout.decode().split())

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from ledger_action.api import arguments, repairing
+from ledger_action.api import arguments
 from ledger_action.api.base import Base
 from ledger_action.api.commenting import commented
 from ledger_action.errors import NotYet, UsageError
-from ledger_action.ledger import recovering, resolving
+from ledger_action.ledger import resolving
 from ledger_action.ledger.effects import Lookup, checked_ids
 from ledger_action.ledger.evidence import Fetched, fetch, known_kind
-from ledger_action.ledger.listing import Filter, Listing, list_runs
 from ledger_action.ledger.scanning import Progress
 from ledger_action.ledger.sources import File
 from ledger_action.records.schema import Record
@@ -19,6 +19,10 @@ from ledger_action.runs.claims import Policy
 from ledger_action.runs.settlement import Ambiguous
 from ledger_action.runs.status import Status
 from ledger_action.runtime import require_seconds
+
+if TYPE_CHECKING:  # imported on use, since every step pays for start-up
+    from ledger_action.ledger.listing import Listing
+    from ledger_action.ledger.recovering import Recovery
 
 
 @dataclass(frozen=True)
@@ -75,8 +79,10 @@ class RunCalls(Base):
         newer_than: float | None = None,
         candidate: str | None = None,
         progress: Progress | None = None,
-    ) -> Listing:
+    ) -> "Listing":
         """Every run that passes all of the given filters, newest first."""
+        from ledger_action.ledger.listing import Filter, list_runs
+
         require_seconds(older_than=older_than or 0, newer_than=newer_than or 0)
         states, plans = arguments.shown_states(state), arguments.plans(plan)
         chosen = Filter(
@@ -100,8 +106,12 @@ class RunCalls(Base):
         stalled_after: float = Policy.stalled_after,
         comment: int | None = None,
         progress: Progress | None = None,
-    ) -> recovering.Recovery:
+    ) -> "Recovery":
         """Settle what safely can be. Raises `NeedsRecovery`, with the result, while a run needs a person."""
+        from ledger_action.api import repairing
+        from ledger_action.ledger.listing import Filter
+        from ledger_action.ledger.recovering import Settings
+
         arguments.refuse_text_for_flags(owner_gone=owner_gone)
         if lookup and not (key or key_prefix or connector):
             message = "A lookup knows one provider, so it needs key-prefix, key or connector."
@@ -112,7 +122,7 @@ class RunCalls(Base):
             key=arguments.address(key, None).key if key else None, key_prefix=key_prefix, connector=connector
         )
         policy = Policy(max_attempts, grace=grace, settle=settle, stalled_after=stalled_after)
-        settings = recovering.Settings(
+        settings = Settings(
             chosen, policy, lookup, dry_run, owner_gone, Path(checkpoint) if checkpoint else None
         )
         return repairing.recover(self._session, settings, comment, progress)
